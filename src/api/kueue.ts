@@ -21,8 +21,8 @@ export const WORKLOAD_PRIORITY_CLASS = { group: KUEUE_GROUP, kind: 'WorkloadPrio
 export const PROVISIONING_CONTROLLER = `${KUEUE_GROUP}/provisioning-request`;
 /** On a job, followed by a key: a parameter of its ProvisioningRequest. */
 export const PROVISIONING_PARAMETER_PREFIX = 'provreq.kueue.x-k8s.io/';
-/** On a Job: the fewest pods that Kueue may admit it with. */
 export const ELASTIC_JOB_ANNOTATION = `${KUEUE_GROUP}/elastic-job`;
+/** On a Job: the fewest pods that Kueue may admit it with. */
 export const MIN_PARALLELISM_ANNOTATION = `${KUEUE_GROUP}/job-min-parallelism`;
 export const MAX_EXECUTION_TIME_LABEL = `${KUEUE_GROUP}/max-exec-time-seconds`;
 /** On a pod template. */

@@ -1,5 +1,6 @@
 // What is wrong with a NodePool that its schema lets through. Synthesis and the controller both refuse by this.
-import { Cron } from 'croner';
+import type { Cron } from 'croner';
+import { cronOf } from './cron';
 import {
   type BudgetSpec,
   CONSOLIDATE_JOBS_ANNOTATION,
@@ -21,8 +22,7 @@ export interface Fault {
 /** A budget's schedule, read in UTC. Throws if it is neither five fields nor a name such as `@daily`. */
 export function parseSchedule(schedule: string): Cron {
   if (!/^(@\w+|(\S+\s+){4}\S+)$/.test(schedule.trim())) throw new Error('it does not have five fields');
-  // Karpenter reads `?` as `*`, where croner reads it as "now".
-  return new Cron(schedule.trim().replace('@midnight', '@daily').replaceAll('?', '*'), { utcOffset: 0 });
+  return cronOf(schedule);
 }
 
 /** What Karpenter allows and our controller does not do. */

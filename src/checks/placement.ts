@@ -1,4 +1,5 @@
 // What the API server asks of taints, tolerations, selectors and affinity. In a custom resource it asks too late.
+import { PREFERRED, REQUIRED, TAINT_EFFECTS } from '../api/built-in';
 import type {
   Affinity,
   LabelExpression,
@@ -12,11 +13,8 @@ import type {
 import type { FieldChecker } from './fields';
 import { LABEL_KEY, LABEL_VALUE } from './syntax';
 
-const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
 const SET_OPERATORS = ['In', 'NotIn', 'Exists', 'DoesNotExist'];
 const NODE_OPERATORS = [...SET_OPERATORS, 'Gt', 'Lt'];
-const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
-const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
 const WEIGHT = { min: 1, max: 100 };
 
 /** @param prefix Where the fields are, such as `taskManager.`; empty at the top of the props. */
@@ -42,7 +40,7 @@ export function checkTaints(check: FieldChecker, field: string, taints: readonly
   taints.forEach(({ key, value, effect }, index) => {
     check.text(`${field}[${index}].key`, key ?? '', LABEL_KEY);
     check.text(`${field}[${index}].value`, value, LABEL_VALUE);
-    check.oneOf(`${field}[${index}].effect`, effect ?? '', EFFECTS);
+    check.oneOf(`${field}[${index}].effect`, effect ?? '', TAINT_EFFECTS);
   });
   const pairs = taints.map(({ key, effect }) => `${key}:${effect}`);
   check.unique(field, pairs);
@@ -55,7 +53,7 @@ export function checkTolerations(check: FieldChecker, field: string, tolerations
     check.text(`${at}.key`, key || undefined, LABEL_KEY);
     check.text(`${at}.value`, value, LABEL_VALUE);
     check.oneOf(`${at}.operator`, operator || undefined, ['Equal', 'Exists']);
-    check.oneOf(`${at}.effect`, effect || undefined, EFFECTS);
+    check.oneOf(`${at}.effect`, effect || undefined, TAINT_EFFECTS);
     if (!key) check.that(operator === 'Exists', `${at}.operator`, operator, '"Exists" when there is no key');
     if (operator === 'Exists') check.that(!value, `${at}.value`, value, 'left out when the operator is "Exists"');
     if (tolerationSeconds !== undefined) {

@@ -29,6 +29,11 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+/** `pool "a"`, `pools "a" and "b"`. */
+export function named(noun: string, names: readonly string[]): string {
+  return `${noun}${names.length > 1 ? 's' : ''} ${listOf(names, 'and')}`;
+}
+
 /** The known name, if any, that is near enough to be what was meant. */
 export function nearest(name: string, known: readonly string[]): string | undefined {
   if (known.length === 0) return undefined;

@@ -15,8 +15,10 @@ function isMisread(text: string): boolean {
   return /^[-+.\d]/.test(text) && !PLAIN_NUMBER.test(text) && GO_NUMBER.test(text.replaceAll('_', ''));
 }
 
-const quoted = (text: string): string =>
-  JSON.stringify(text).replace(UNPRINTABLE, (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, '0')}`);
+/** JSON that a reader of YAML takes for the same value. */
+export function jsonForYaml(value: unknown): string {
+  return JSON.stringify(value).replace(UNPRINTABLE, (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
 
 /** What `write` makes of a value, with each text that would be misread in quotes. */
 export function keepingText<T>(value: T, write: (value: T) => string): string {
@@ -30,7 +32,7 @@ export function keepingText<T>(value: T, write: (value: T) => string): string {
   };
   const copy = masked(value) as T;
   if (texts.length === 0) return write(value);
-  return write(copy).replace(new RegExp(`${mark}(\\d+)`, 'g'), (_all, index) => quoted(texts[index]));
+  return write(copy).replace(new RegExp(`${mark}(\\d+)`, 'g'), (_all, index) => jsonForYaml(texts[index]));
 }
 
 /** cdk8s has no hook between an object and its text, so its writer is wrapped. Other output stays byte for byte. */

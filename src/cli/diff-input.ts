@@ -1,15 +1,14 @@
 // Reads a folder that holds what a program synthesized. What cannot be read is an `InputError`.
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import Ajv, { type ErrorObject } from 'ajv';
 import type { Manifest } from '../api/kubernetes';
 import type { Chart, Output, Stack, TerraformConfig } from '../changes/output';
 import { InputError, orInputError, readText } from '../checks/input';
 import * as s from '../manifests/crd/schema';
-import { fieldAt } from '../manifests/crd/screen';
 import { toKueueV1beta2 } from '../kueue/v1beta1';
 import { parseJson } from '../plan/input/documents';
 import { ManifestReader } from '../plan/input/reader';
+import { mismatchWith } from '../plan/input/schema';
 
 const MAX_MIB = 64;
 /** A bridge's charts are here, in its stack's folder. */
@@ -17,7 +16,6 @@ const OWN_CHART = /^\.\/charts\/[\w-]+\/\w+$/;
 
 const block = s.object({});
 const blocks = s.mapOf(block);
-const ajv = new Ajv({ strict: false, meta: false, validateSchema: false });
 const SHAPES = {
   manifest: s.object({ 'stacks!': blocks }),
   stack: s.object({
@@ -69,9 +67,9 @@ function readJson<Value>(path: string, shape: keyof typeof SHAPES): Value {
       ? new InputError(fault.message.replace(/(not JSON).*/, '$1; synthesize the program again'))
       : fault;
   }
-  if (ajv.validate<Value>(SHAPES[shape], value)) return value;
-  const [{ instancePath, message }] = ajv.errors as ErrorObject[];
-  throw new InputError(`${path}: ${fieldAt(instancePath) || 'it'} ${message}; synthesize the program again`);
+  const mismatch = mismatchWith(SHAPES[shape], value);
+  if (!mismatch) return value as Value;
+  throw new InputError(`${path}: ${mismatch.field || 'it'} ${mismatch.rule}; synthesize the program again`);
 }
 
 const namesIn = (folder: string): string[] =>

@@ -1,4 +1,5 @@
 // Katib's configuration file as plain data: what the built-in install starts from, and how Katib reads one.
+import { CONFIG_MAP_KIND } from '../api/built-in';
 import type { Container, KubeObject, ResourceList, ResourceRequirements } from '../api/kubernetes';
 import type { ObjectSet, Rendered } from '../checks/objects';
 import { tryParseQuantity } from '../scheduling/quantity';
@@ -46,8 +47,6 @@ export interface KatibConfig {
 export interface ConfigMapObject extends KubeObject {
   readonly data?: Record<string, string>;
 }
-
-export const CONFIG_MAP_KIND = { group: '', kind: 'ConfigMap' };
 
 export const BUILT_IN_TRIAL_KINDS = [
   { apiVersion: 'trainer.kubeflow.org/v1alpha1', kind: 'TrainJob' },

@@ -1,3 +1,4 @@
+import { NAMESPACE_KIND } from '../api/built-in';
 import { KATIB_INJECTION_LABEL } from '../api/labels';
 import { namespaceOf } from '../checks/objects';
 import { type EditRules, touches } from '../workloads/edits';
@@ -14,7 +15,7 @@ export const EXPERIMENT_EDITS: EditRules<ExperimentSpec> = {
   takesAlong: 'with its trials and their results',
   hasFinalizer: true,
   stuck(experiment, remaining) {
-    const home = remaining.find({ group: '', kind: 'Namespace' }, namespaceOf(experiment))?.object;
+    const home = remaining.find(NAMESPACE_KIND, namespaceOf(experiment))?.object;
     if (!home || home.metadata.labels?.[KATIB_INJECTION_LABEL] === 'enabled') return undefined;
     return {
       message: "its namespace loses Katib's label first, and Katib then refuses to lift its finalizer",

@@ -1,4 +1,5 @@
 // What a trial's template holds, as far as it can be known for its kind.
+import { CONFIG_MAP_KIND } from '../api/built-in';
 import { groupBy } from '../api/collections';
 import type { KubeObject, Labels, Manifest } from '../api/kubernetes';
 import type { ObjectSet } from '../checks/objects';
@@ -6,7 +7,7 @@ import { expandUnscreened } from '../workloads/expand';
 import type { WorkloadKind } from '../workloads/kind';
 import type { PodSet } from '../workloads/pod-set';
 import { KINDS } from '../workloads/registry';
-import { CONFIG_MAP_KIND, type ConfigMapObject } from './config';
+import { type ConfigMapObject } from './config';
 import { isMap, readYaml } from './data';
 import {
   type ExperimentSpec,

@@ -1,11 +1,15 @@
 import { k8s } from 'cdk8s-plus-28';
 import { Construct } from 'constructs';
+import { RBAC_GROUP } from '../api/built-in';
 import type { Labels } from '../api/kubernetes';
 import type { Crd } from './crd/definition';
 import { addObject, type Late, lazily, metadataIn } from './object';
 import { Phase } from './phases';
 
-export const RBAC_GROUP = 'rbac.authorization.k8s.io';
+// The verbs of a role's rules.
+export const READ = ['get', 'list', 'watch'];
+export const EDIT = [...READ, 'create', 'update', 'patch', 'delete'];
+export const STATUS = ['get', 'update', 'patch'];
 
 /** The label by which a ClusterRole's rules come with Kubernetes' own role. That folds `view` into `edit` and `admin`. */
 export const aggregationLabel = (role: 'view' | 'edit'): string => `${RBAC_GROUP}/aggregate-to-${role}`;

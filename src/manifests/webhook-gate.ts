@@ -1,5 +1,6 @@
 import { k8s } from 'cdk8s-plus-28';
 import { Construct } from 'constructs';
+import { POD_CREDENTIALS } from '../api/built-in';
 import { groupOf, type Labels, type Manifest } from '../api/kubernetes';
 import { type ControllerOptions, mirrored, NODE_IMAGE, RESTRICTED_CONTAINER, RESTRICTED_POD } from './controller';
 import { allow, Identity } from './identity';
@@ -12,7 +13,6 @@ import { gateScript } from './webhook-gate-script';
 const GATE_LABEL = 'stowage.dev/webhook-gate';
 
 const PATIENCE_SECONDS = 300;
-const CREDENTIALS = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 const DENIED = /admission webhook "[^"]*" denied the request/;
 /** A made-up object may also crash the webhook, or get past a mutating one and then break a rule of its schema. */
@@ -122,8 +122,8 @@ function requestFor({ apiVersion, kind, resource, namespace, labels, spec }: Web
 function podSpec(serviceAccountName: string, props: WebhookGateProps, requests: DryRun[], jobPath = ''): object {
   const { options, madeUp } = props;
   const env = {
-    NODE_EXTRA_CA_CERTS: `${CREDENTIALS}/ca.crt`,
-    TOKEN_FILE: `${CREDENTIALS}/token`,
+    NODE_EXTRA_CA_CERTS: `${POD_CREDENTIALS}/ca.crt`,
+    TOKEN_FILE: `${POD_CREDENTIALS}/token`,
     PATIENCE_SECONDS: String(PATIENCE_SECONDS),
     JOB_PATH: jobPath,
     SAMPLES: JSON.stringify(requests),

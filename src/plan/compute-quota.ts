@@ -1,6 +1,6 @@
 // The Compute Engine quota that the pools need, held against what the project has.
 import { regionOf } from '../api/cloud';
-import { distinct, groupBy, someOf, sumOf } from '../api/collections';
+import { compareText, distinct, groupBy, someOf, sumOf } from '../api/collections';
 import { RESERVATION_LABEL } from '../api/labels';
 import { CapacityType } from '../api/nodes';
 import { type Hardware, hardwareOf } from '../catalog/hardware';
@@ -54,7 +54,7 @@ export function computeQuotasOf(
   const resting = groupBy(alwaysOn, ({ kind }) => kindKey(kind));
   const charges = fleet.nodes.flatMap((kind) => chargesOf(kind, fleet, project));
   return [...groupBy(charges, ({ region, metric }) => `${region} ${metric}`)]
-    .sort(([a], [b]) => Number(a > b) - Number(a < b))
+    .sort(([a], [b]) => compareText(a, b))
     .map(([, same]) => {
       const [{ region, metric }] = same;
       const amounts = new Map(same.map(({ kind, amount }) => [kind, amount]));

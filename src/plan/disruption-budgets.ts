@@ -1,4 +1,5 @@
 // A budget that allows no eviction holds up every upgrade, repair and scale-down of its pods' nodes.
+import { isGkeNamespace } from '../api/built-in';
 import { distinct, obtain, someOf, sumOf } from '../api/collections';
 import type { DisruptionBudgetSpec, KubeObject } from '../api/kubernetes';
 import { FieldChecker } from '../checks/fields';
@@ -7,7 +8,6 @@ import { namespaceOf, type ObjectSet } from '../checks/objects';
 import { checkLabelSelector } from '../checks/placement';
 import { counted, show } from '../checks/wording';
 import { PodIndex, type Selected } from './pod-index';
-import { isGkeNamespace } from './whole-input';
 import { titleOf, type Workload } from './workload';
 
 const BUDGET = { group: 'policy', kind: 'PodDisruptionBudget' };

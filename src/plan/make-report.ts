@@ -103,7 +103,7 @@ export function makeReport(input: PlanInput): Report {
   const { snapshot, ledger, waitingPods } = allAtOnce(assessment);
 
   const pools = summarizePools(fleet, workloads, baseline, snapshot);
-  const unknownPools = fleet.complete && fleet.opaque.length === 0 ? [] : [undefined];
+  const unknownPools = fleet.isKnown ? [] : [undefined];
   const judged = summarizeWorkloads(workloads, assessment);
   const unseen = workloads.filter((_, index) => judged[index].verdict === Verdict.UNDECIDED && !judged[index].cost);
   const unseenResidents = unseen.filter(mayBeAlwaysOn);

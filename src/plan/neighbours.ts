@@ -2,7 +2,7 @@
 import { distinct, groupBy, obtain, someOf } from '../api/collections';
 import type { PodSpec } from '../api/kubernetes';
 import { type Finding, info } from '../checks/finding';
-import { listOf } from '../checks/wording';
+import { named } from '../checks/wording';
 import type { Fleet } from './pools/fleet';
 import { type PlannedWorkload, Verdict } from './report';
 import { acceptsPod } from './verdicts/snapshot';
@@ -46,7 +46,7 @@ export function withNeighbours(
     const pools = sharedBy(alike[0]);
     if (pools.length === 0) return [];
     const others = someOf(distinct(pools.flatMap((pool) => byPool.get(pool) ?? [])));
-    const where = `${pools.length > 1 ? 'pools' : 'pool'} ${listOf(pools, 'and')}`;
+    const where = named('pool', pools);
     alike.forEach((workload) =>
       assumptions.set(workload, `the pods of ${others}, which are not planned, leave it room in ${where}`),
     );

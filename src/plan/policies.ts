@@ -1,3 +1,4 @@
+import { NAMESPACE_KIND, PRIORITY_CLASS_KIND, RUNTIME_CLASS_KIND } from '../api/built-in';
 import { groupBy } from '../api/collections';
 import type { KubeObject, Labels, PodSpec, ResourceList } from '../api/kubernetes';
 import { containerDefaults, type LimitRangeItem, type LimitRangeObject } from '../api/limit-ranges';
@@ -60,7 +61,7 @@ export class Policies {
       groupBy(objects.ofKind<T>({ group: '', kind }), ({ object }) => namespaceOf(object));
     this.limitRanges = byNamespace('LimitRange');
     this.resourceQuotas = byNamespace('ResourceQuota');
-    const classes = objects.ofKind<PriorityClassObject>({ group: 'scheduling.k8s.io', kind: 'PriorityClass' });
+    const classes = objects.ofKind<PriorityClassObject>(PRIORITY_CLASS_KIND);
     this.priorityClasses = [...SYSTEM_PRIORITIES, ...classes.map(({ object }) => object)];
     this.mayMutatePods = MUTATORS.some(([kind, rules]) =>
       objects.ofKind(kind).some(({ object }) => valuesAt(object, rules).length > 0),
@@ -79,7 +80,7 @@ export class Policies {
 
   /** Undefined if the Namespace is not among the objects. */
   public labelsOfNamespace(name: string): Labels | undefined {
-    const namespace = this.objects.find({ group: '', kind: 'Namespace' }, name);
+    const namespace = this.objects.find(NAMESPACE_KIND, name);
     return namespace && (namespace.object.metadata.labels ?? {});
   }
 
@@ -94,8 +95,7 @@ export class Policies {
   }
 
   public runtimeClassOf({ runtimeClassName = '' }: PodSpec): RuntimeClassObject | undefined {
-    return this.objects.find<RuntimeClassObject>({ group: 'node.k8s.io', kind: 'RuntimeClass' }, runtimeClassName)
-      ?.object;
+    return this.objects.find<RuntimeClassObject>(RUNTIME_CLASS_KIND, runtimeClassName)?.object;
   }
 
   public priorityOf({ priorityClassName: name }: PodSpec): Priority {

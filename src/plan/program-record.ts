@@ -1,5 +1,4 @@
 // What a program tells its plan beside its objects and pools. With this record of it, the output can be planned alone.
-import Ajv, { type ErrorObject } from 'ajv';
 import type { Construct } from 'constructs';
 import { groupBy } from '../api/collections';
 import { type Commitment, CommitmentTerm } from '../api/commitment';
@@ -10,10 +9,10 @@ import { InputError } from '../checks/input';
 import { namespaceOf, type Rendered } from '../checks/objects';
 import { CheckScope, render } from '../checks/scope';
 import * as s from '../manifests/crd/schema';
-import { fieldAt } from '../manifests/crd/screen';
 import { addObject, lazily, nonEmpty } from '../manifests/object';
 import { Phase } from '../manifests/phases';
 import { parseJson } from './input/documents';
+import { mismatchWith } from './input/schema';
 import type { PlanInput } from './make-report';
 import type { KnownPool } from './pools/gcloud';
 import { ProjectQuotas } from './project-quotas';
@@ -189,8 +188,7 @@ export function isPart({ kind, metadata }: Manifest): boolean {
 
 function entriesOf({ object, subject }: Rendered): Entries {
   const entries = parseJson(String((object.data as Record<string, unknown> | undefined)?.[KEY]), subject);
-  const isSound = new Ajv({ strict: false, meta: false, validateSchema: false }).compile<Entries>({ ...ENTRIES });
-  if (isSound(entries)) return entries;
-  const [{ instancePath, message }] = isSound.errors as ErrorObject[];
-  throw new InputError(`${subject}: ${fieldAt(instancePath) || KEY} ${message}; synthesize the program again`);
+  const mismatch = mismatchWith(ENTRIES, entries);
+  if (!mismatch) return entries as Entries;
+  throw new InputError(`${subject}: ${mismatch.field || KEY} ${mismatch.rule}; synthesize the program again`);
 }

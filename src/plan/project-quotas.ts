@@ -1,11 +1,9 @@
 // A project's Compute Engine quotas, as gcloud prints them in JSON.
-import Ajv, { type ErrorObject } from 'ajv';
 import { distinct, obtain } from '../api/collections';
 import { InputError, inputName, readText } from '../checks/input';
-import { show } from '../checks/wording';
 import * as s from '../manifests/crd/schema';
-import { fieldAt } from '../manifests/crd/screen';
 import { parseJson } from './input/documents';
+import { mismatchWith } from './input/schema';
 
 const MAX_FILE_MIB = 64;
 export const QUOTAS_COMMAND = 'gcloud beta quotas info list --service=compute.googleapis.com --format=json';
@@ -73,19 +71,17 @@ export class ProjectQuotas {
     const json = parseJson(text, source) as { items?: unknown; quotaInfos?: unknown } | undefined;
     // The REST APIs wrap their lists, and `describe` prints one entry.
     const entries = [json?.items ?? json?.quotaInfos ?? json].flat();
-    const ajv = new Ajv({ strict: false, meta: false, validateSchema: false, verbose: true });
-    const [isPlace, isInfo] = [ajv.compile<Place>({ ...PLACE }), ajv.compile<QuotaInfo>({ ...QUOTA_INFO })];
     for (const [index, entry] of entries.entries()) {
-      if (isInfo(entry)) this.addInfo(entry);
-      else if (isPlace(entry)) this.addPlace(entry);
-      else {
-        const { errors } = 'quotaId' in Object(entry) ? isInfo : isPlace;
-        const [{ instancePath, data, message, keyword }] = errors as ErrorObject[];
-        const value = keyword === 'required' ? '' : ` is ${show(data)}, but`;
-        const wanted = instancePath === '/name' ? 'the name of a region or a project' : 'a number';
-        const fault = `${fieldAt(instancePath) || 'it'}${value} ${keyword === 'pattern' ? `must be ${wanted}` : message}`;
+      const isInfo = 'quotaId' in Object(entry);
+      const mismatch = mismatchWith(isInfo ? QUOTA_INFO : PLACE, entry);
+      if (mismatch) {
+        const { field, found, rule, keyword } = mismatch;
+        const wanted = field === 'name' ? 'the name of a region or a project' : 'a number';
+        const fault = `${field || 'it'}${found} ${keyword === 'pattern' ? `must be ${wanted}` : rule}`;
         throw new InputError(`${source} (entry ${index + 1}): ${fault}; ${EXPECTED}`);
       }
+      if (isInfo) this.addInfo(entry as QuotaInfo);
+      else this.addPlace(entry as Place);
     }
     if (this.limits.size === 0) throw new InputError(`${source}: holds no quotas; ${EXPECTED}`);
   }

@@ -1,5 +1,6 @@
 // From verdicts and packings to the plain data of a report.
-import { distinct, groupBy, sumOf } from '../api/collections';
+import { NAMESPACE_KIND } from '../api/built-in';
+import { compareText, distinct, groupBy, sumOf } from '../api/collections';
 import { SYSTEM_NAMESPACE_LABEL } from '../api/labels';
 import type { ObjectSet } from '../checks/objects';
 import { counted } from '../checks/wording';
@@ -16,7 +17,7 @@ import type { PackedNode } from './verdicts/batch';
 import { mayBeAlwaysOn, type Workload } from './workload';
 
 export function isSystem(namespace: string, objects: ObjectSet): boolean {
-  const labels = objects.find({ group: '', kind: 'Namespace' }, namespace)?.object.metadata.labels;
+  const labels = objects.find(NAMESPACE_KIND, namespace)?.object.metadata.labels;
   return namespace === 'kube-system' || labels?.[SYSTEM_NAMESPACE_LABEL] !== undefined;
 }
 
@@ -105,7 +106,7 @@ function summarizeNodes(nodes: readonly PackedNode[], positions: ReadonlyMap<Wor
         count,
         requests: batch.pods.requests,
       }))
-      .sort((a, b) => a.workload - b.workload || Number(a.role > b.role) - Number(a.role < b.role)),
+      .sort((a, b) => a.workload - b.workload || compareText(a.role, b.role)),
   }));
   const equals = [...groupBy(described, (node) => JSON.stringify(node)).values()];
   return equals.map((same) => ({ count: same.length, ...same[0] })).sort((a, b) => b.count - a.count);

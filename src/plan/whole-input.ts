@@ -1,11 +1,9 @@
 // Whether an object that is not in the input is missing, or may have been made some other way.
+import { isGkeNamespace, NAMESPACE_KIND } from '../api/built-in';
 import { obtain } from '../api/collections';
 import { type Kind, namespaceOf, type ObjectSet } from '../checks/objects';
 import { show } from '../checks/wording';
 import { recordedCreations } from './pools/record';
-
-/** GKE makes these, and puts objects of its own in them. */
-export const isGkeNamespace = (name: string): boolean => /^(kube|gke|gmp)-/.test(name);
 
 /** What our installs bring says nothing of where the user's own objects of that kind are. */
 const OUR_NAME = /^stowage-/;
@@ -30,7 +28,7 @@ function reason(objects: ObjectSet, kind: Kind, namespace?: string): string | un
     const others = objects.ofKind(kind).some(({ object }) => !OUR_NAME.test(object.metadata.name));
     return others ? `the input has other objects of the kind ${kind.kind}` : undefined;
   }
-  const isAdopted = objects.find({ group: '', kind: 'Namespace' }, namespace)?.existing;
+  const isAdopted = objects.find(NAMESPACE_KIND, namespace)?.existing;
   if (isGkeNamespace(namespace) || isAdopted) return undefined;
   if (created?.namespaces.includes(namespace)) return `this program creates the namespace ${show(namespace)}`;
   if (created?.cluster) return 'this program creates the cluster';

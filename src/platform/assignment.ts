@@ -1,6 +1,7 @@
 // Applies a team and a pool to objects as they are rendered, so that lazy values and patches are there by then.
 import { ApiObject } from 'cdk8s';
 import type { IConstruct } from 'constructs';
+import { RBAC_GROUP, SERVICE_ACCOUNT_KIND } from '../api/built-in';
 import type { Manifest } from '../api/kubernetes';
 import type { IPool } from '../api/placement';
 import type { ITeam } from '../api/team';
@@ -39,9 +40,7 @@ interface Subject {
   readonly namespace?: string;
 }
 
-const RBAC_GROUP = 'rbac.authorization.k8s.io';
 const BINDINGS = ['RoleBinding', 'ClusterRoleBinding'].map((kind) => ({ group: RBAC_GROUP, kind }));
-const SERVICE_ACCOUNT = { group: '', kind: 'ServiceAccount' };
 
 const assignments = new WeakMap<IConstruct, Assignment>();
 const adopted = new WeakSet<ApiObject>();
@@ -125,11 +124,12 @@ export class Assignment {
 
   /** Bindings that look for one of the assigned accounts in another namespace. */
   private *strandedBindings(own: ApiObject[], objects: ObjectSet): Iterable<Finding> {
-    const accounts = own.filter(({ kind }) => kind === SERVICE_ACCOUNT.kind).map(({ name }) => name);
+    const accounts = own.filter(({ kind }) => kind === SERVICE_ACCOUNT_KIND.kind).map(({ name }) => name);
     if (accounts.length === 0) return;
     const paths = new Set(own.map(subjectOf));
     for (const { subject, name = '', namespace } of boundAccounts(objects)) {
-      if (!paths.has(subject) || !accounts.includes(name) || objects.find(SERVICE_ACCOUNT, name, namespace)) continue;
+      if (!paths.has(subject) || !accounts.includes(name) || objects.find(SERVICE_ACCOUNT_KIND, name, namespace))
+        continue;
       const message =
         `it binds the account ${show(name)} of namespace ${show(namespace)}, ` +
         `but the namespace of team ${this.team.node.id} is ${show(this.team.namespace)}`;
@@ -146,7 +146,7 @@ function boundAccounts(objects: ObjectSet): (Subject & { readonly subject: strin
   return BINDINGS.flatMap((kind) => objects.ofKind(kind)).flatMap(({ object, subject }) => {
     const subjects: Subject[] = Array.isArray(object.subjects) ? object.subjects : [];
     return subjects
-      .filter((each) => each?.kind === SERVICE_ACCOUNT.kind)
+      .filter((each) => each?.kind === SERVICE_ACCOUNT_KIND.kind)
       .map(({ name, namespace = namespaceOf(object) }) => ({ name, namespace, subject }));
   });
 }

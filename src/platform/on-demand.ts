@@ -1,12 +1,11 @@
 // The on-demand machines that stand behind a Spot pool.
 import type { Duration } from 'cdk8s';
-import { type PoolSpec, withHash } from '../api/cloud';
+import { MAX_GKE_POOL_NAME, type PoolSpec, withHash } from '../api/cloud';
 import { CapacityType } from '../api/nodes';
 import type { FieldChecker } from '../checks/fields';
 
 /** A gang's request is given up after 30 minutes, and the next one starts with Spot again. */
 const MAX_WAIT_SECONDS = 20 * 60;
-const MAX_POOL_NAME = 39;
 
 export function checkOnDemandAfter(check: FieldChecker, { scaler, nodes }: PoolSpec, wait?: Duration): void {
   if (!wait) return;
@@ -19,6 +18,6 @@ export function checkOnDemandAfter(check: FieldChecker, { scaler, nodes }: PoolS
 
 /** The same nodes, labels and taints, in GKE pools of their own. The hash keeps its name apart from the user's pools. */
 export function onDemandTwin(spec: PoolSpec): PoolSpec {
-  const name = withHash(`${spec.name}-od`, `${spec.name}/on-demand`, MAX_POOL_NAME);
+  const name = withHash(`${spec.name}-od`, `${spec.name}/on-demand`, MAX_GKE_POOL_NAME);
   return { ...spec, name, nodes: { ...spec.nodes, capacityType: CapacityType.ON_DEMAND } };
 }

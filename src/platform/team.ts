@@ -1,5 +1,6 @@
 import { k8s } from 'cdk8s-plus-28';
 import { Construct, type IConstruct } from 'constructs';
+import { isGkeNamespace, RBAC_GROUP } from '../api/built-in';
 import { type BucketGrant, GOOGLE_ACCOUNT_ANNOTATION, type IamGrant } from '../api/cloud';
 import { KATIB_INJECTION_LABEL, SYSTEM_NAMESPACE_LABEL } from '../api/labels';
 import { type ITeam, markAsTeam, needOperator, onOperatorNeeded, recordWritableBuckets } from '../api/team';
@@ -18,8 +19,6 @@ import type { Platform } from './platform';
 import type { Pool } from './pool';
 import type { Quota } from './quota';
 import { addClusterQueue, type TeamQueueOptions } from './team-queue';
-
-const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
 /** Who a team is, and what it may use. */
 export interface TeamProps extends TeamQueueOptions {
@@ -211,7 +210,7 @@ function checkTeam(check: FieldChecker, namespace: string, props: TeamProps): vo
   check.text('namespace', namespace, dnsLabel(), help);
   // The id of its Google service account is derived from it.
   if (hasToken(namespace)) check.fail('namespace is a Terraform token', 'give a name known at synthesis');
-  const reserved = (namespace === 'default' && !props.existingNamespace) || /^(kube|gke|gmp)-/.test(namespace);
+  const reserved = (namespace === 'default' && !props.existingNamespace) || isGkeNamespace(namespace);
   check.that(!reserved, 'namespace', namespace, "the team's own, not one of Kubernetes or GKE", help);
 
   check.labels('labels', props.labels);

@@ -1,3 +1,4 @@
+import { TAINT_EFFECTS } from '../api/built-in';
 import { NODE_CLAIM_KIND, NODE_CLASS_KIND, NODE_POOL_KIND } from '../api/karpenter';
 import { CAPACITY_TYPE_LABEL, INSTANCE_TYPE_LABEL, NODE_POOL_LABEL, ZONE_LABEL } from '../api/labels';
 import type { Crd, PrinterColumn } from '../manifests/crd/definition';
@@ -16,7 +17,7 @@ const taints = s.atomicListOf(
   s.object({
     'key!': s.string({ pattern: LABEL_KEY }),
     value: labelValue,
-    'effect!': s.oneOf(['NoSchedule', 'PreferNoSchedule', 'NoExecute']),
+    'effect!': s.oneOf(TAINT_EFFECTS),
     timeAdded: s.time(),
   }),
 );

@@ -1,11 +1,10 @@
 import type { Construct } from 'constructs';
+import { PREFERRED, REQUIRED } from '../api/built-in';
 import { NODE_CLAIM_NAME_LABEL } from '../api/labels';
 import { addPodPolicy } from './pod-policy';
 
 const NAME = 'nodeclaim-name.stowage.dev';
 const KEY = `'${NODE_CLAIM_NAME_LABEL}'`;
-const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
-const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
 
 const inNodeTerm = (term: string): string => `${term}.?matchExpressions.orValue([]).exists(e, e.key == ${KEY})`;
 

@@ -1,5 +1,5 @@
 // The platform's own workloads that start a run again and again.
-import { Cron } from 'croner';
+import { cronOf } from '../api/cron';
 import { QUEUE_PRIORITY_LABEL, RUN_TIME_ANNOTATION } from '../api/labels';
 import { parseDuration } from '../api/karpenter';
 import { namespaceOf } from '../checks/objects';
@@ -76,9 +76,7 @@ function timesOf({ cron, timeZone }: Schedule): Recurring['after'] | undefined {
   const period = parseDuration(cron.replace(/^@every /, '')) / 1000;
   if (period > 0) return (time) => (Math.floor(time / period) + 1) * period;
   try {
-    // Kubernetes reads `?` as `*`, where croner reads it as "now".
-    const pattern = cron.trim().replace('@midnight', '@daily').replaceAll('?', '*');
-    const times = new Cron(pattern, timeZone ? { timezone: timeZone } : { utcOffset: 0 });
+    const times = cronOf(cron, timeZone);
     const after = (time: number): number => (times.nextRun(new Date(time * 1000))?.getTime() ?? Infinity) / 1000;
     return Number.isFinite(after(0)) ? after : undefined;
   } catch {

@@ -6,7 +6,7 @@ export type Setup = PlanInput;
 export interface RunOptions {
   /** From the request for a node until pods run on it. */
   readonly nodeStartupSeconds?: number;
-  /** The chance that a Spot node is taken back in an hour, from 0 to 100. */
+  /** The chance that a Spot node is taken back in an hour, from 0 to 99. */
   readonly spotInterruptionPercent?: number;
   /** For the Spot interruptions. */
   readonly seed?: number;

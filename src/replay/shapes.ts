@@ -1,4 +1,5 @@
 // From a trace's jobs to pods as the plan knows them. Jobs that differ only in their name and times share a shape.
+import { NAMESPACE_KIND } from '../api/built-in';
 import { distinct, fingerprint, groupBy, obtain, sumOf } from '../api/collections';
 import type { Labels, PodTemplate } from '../api/kubernetes';
 import { LOCAL_QUEUE, RESOURCE_FLAVOR, type ResourceFlavorObject } from '../api/kueue';
@@ -23,7 +24,6 @@ import type { PodSet } from '../workloads/pod-set';
 import { DEFAULT_QUEUE } from '../workloads/queueing';
 import type { TraceJob, TracePods } from './trace';
 
-const NAMESPACE = { group: '', kind: 'Namespace' };
 /** A trace does not say, and its pods are taken to meet their namespace's Pod Security level. */
 const RESTRICTED = {
   runAsNonRoot: true,
@@ -74,7 +74,7 @@ export class Shapes {
     );
     this.namespaces = distinct([
       'default',
-      ...objects.ofKind(NAMESPACE).map(({ object }) => object.metadata.name),
+      ...objects.ofKind(NAMESPACE_KIND).map(({ object }) => object.metadata.name),
       ...objects.all.map(({ object }) => namespaceOf(object)),
       ...workloads.map(({ namespace }) => namespace),
     ]);
@@ -150,7 +150,7 @@ export class Shapes {
   /** Null for jobs that run outside any queue. */
   private queueOf(namespace: string, named?: string): { name: string; queue: Queue } | Refusal | null {
     const { scene, baseline } = this.assessment;
-    const knowsNamespaces = this.localQueues.size > 0 || scene.objects.lacks(NAMESPACE, namespace);
+    const knowsNamespaces = this.localQueues.size > 0 || scene.objects.lacks(NAMESPACE_KIND, namespace);
     if (knowsNamespaces && !this.namespaces.includes(namespace)) {
       const guess = didYouMean(namespace, this.namespaces);
       return `there is no namespace ${show(namespace)}${guess ? `; ${guess}` : ''}`;

@@ -1,4 +1,5 @@
 // What the types cannot promise about input that came from a file. Quantities are checked where they are parsed.
+import { TAINT_EFFECTS } from '../api/built-in';
 import type { Offering } from '../api/cloud';
 import { sumOf } from '../api/collections';
 import type { PodSpec } from '../api/kubernetes';
@@ -17,7 +18,6 @@ const MAX_LAUNCHES = 200_000;
 
 const LABEL_OPERATORS = OPERATORS.slice(0, 4);
 const NODE_OPERATORS = OPERATORS.slice(0, 6);
-const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
 const POLICIES = ['Honor', 'Ignore'];
 
 const sound = new WeakSet<Pool | Offering>();
@@ -84,7 +84,7 @@ function validateSpec(spec: PodSpec): void {
   requestsOf(spec);
   for (const { operator, effect } of spec.tolerations ?? []) {
     if (operator) oneOf("a toleration's operator", operator, ['Equal', 'Exists']);
-    if (effect) oneOf("a toleration's effect", effect, EFFECTS);
+    if (effect) oneOf("a toleration's effect", effect, TAINT_EFFECTS);
   }
   for (const spread of spec.topologySpreadConstraints ?? []) {
     oneOf('whenUnsatisfiable', spread.whenUnsatisfiable, ['DoNotSchedule', 'ScheduleAnyway']);
@@ -122,7 +122,7 @@ function validatePoolRequirement(requirement: Requirement): void {
 }
 
 function validateTaints(taints: readonly Taint[]): void {
-  for (const { key, effect } of taints) oneOf(`the effect of taint "${key}"`, effect, EFFECTS);
+  for (const { key, effect } of taints) oneOf(`the effect of taint "${key}"`, effect, TAINT_EFFECTS);
 }
 
 function validateExact(resources: Resources): void {

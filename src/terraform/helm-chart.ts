@@ -4,6 +4,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import type { Manifest } from '../api/kubernetes';
+import { jsonForYaml } from '../checks/yaml-text';
 import { contentHash } from '../manifests/object';
 import { KEEPER_TEMPLATE } from '../manifests/removal';
 
@@ -17,8 +18,8 @@ export const MAX_RELEASE_BYTES = 1_030_000;
 
 const STRING_TOKEN = /\$\{TfToken\[[\w:.-]+\]\}/g;
 
-/** Characters that JSON allows but YAML refuses or folds, and the start of a text that Helm cuts from its output. */
-const UNSAFE = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]|<(?=no value>)/g;
+/** Helm cuts this text from its output, unless its first character is escaped. */
+const NO_VALUE = /<(?=no value>)/g;
 
 export interface HelmChart {
   /** Contents by path. */
@@ -39,7 +40,7 @@ export function helmChart(
   objects: readonly Manifest[],
   templates: Record<string, string> = {},
 ): HelmChart {
-  const documents = objects.map((object) => JSON.stringify(object).replace(UNSAFE, unicodeEscape));
+  const documents = objects.map((object) => jsonForYaml(object).replace(NO_VALUE, '\\u003c'));
   const marker = unusedMarker(documents);
   const tokens = [...new Set(documents.flatMap((document) => document.match(STRING_TOKEN) ?? []))];
   const indexes = new Map(tokens.map((token, index) => [token, index]));
@@ -65,10 +66,6 @@ export function writeChart({ files }: HelmChart, folder: string): void {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
     writeFileSync(join(folder, path), content);
   }
-}
-
-function unicodeEscape(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
 function unusedMarker(documents: readonly string[], marker = '__TOKEN_'): string {

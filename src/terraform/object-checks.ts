@@ -1,7 +1,7 @@
 // What a particular GKE cluster would refuse, or leave waiting, of the objects that are bound for it.
 import type { PoolSpec } from '../api/cloud';
 import { groupOf, type Manifest } from '../api/kubernetes';
-import { GPU_RESOURCE } from '../api/labels';
+import { GPU_RESOURCE, GPU_TYPE_LABEL } from '../api/labels';
 import { ADDONS, findGkeClass } from '../catalog/storage';
 import { error, type Finding, warning } from '../checks/finding';
 import type { Rendered } from '../checks/objects';
@@ -16,7 +16,6 @@ import { addonsOf, type GkeClusterProps } from './cluster-props';
 import { isKueueCrd } from './preflight';
 import type { ObjectsRule } from './source';
 
-const ACCELERATOR_LABEL = 'cloud.google.com/gke-accelerator';
 const GUARDED_RESOURCES = ['*', 'nodes', 'persistentvolumes', 'certificatesigningrequests', 'tokenreviews'];
 
 /** The checks whose findings are about one object. */
@@ -132,7 +131,7 @@ function* podFaults({ template: { metadata, spec: pod }, queue }: PodSet): Itera
   const wantsGpu = containers.some(({ resources }) => Number(resources?.limits?.[GPU_RESOURCE] ?? 0) > 0);
   const chosen = JSON.stringify([pod.nodeSelector, pod.affinity]);
   // Kueue may add the selector from a flavor, and a compute class may stand for it.
-  if (wantsGpu && !queue && !chosen.includes(ACCELERATOR_LABEL) && !chosen.includes('compute-class')) {
-    yield `a GPU pod that does not select ${ACCELERATOR_LABEL}`;
+  if (wantsGpu && !queue && !chosen.includes(GPU_TYPE_LABEL) && !chosen.includes('compute-class')) {
+    yield `a GPU pod that does not select ${GPU_TYPE_LABEL}`;
   }
 }

@@ -1,5 +1,6 @@
 // Whether objects that refer to a cluster's pools and Google accounts agree with them. A platform derives both sides,
 // but parts are wired by hand, and the cluster accepts any mismatch in silence.
+import { SERVICE_ACCOUNT_KIND } from '../api/built-in';
 import { GOOGLE_ACCOUNT_ANNOTATION, type PoolSpec } from '../api/cloud';
 import {
   type GkeNodeClassObject,
@@ -63,7 +64,7 @@ function* unlimitedPools(provisioned: Provisioned, objects: ObjectSet): Iterable
 }
 
 function* misboundAccounts(identities: readonly WorkloadIdentity[], objects: ObjectSet): Iterable<Finding> {
-  for (const account of objects.ofKind({ group: '', kind: 'ServiceAccount' })) {
+  for (const account of objects.ofKind(SERVICE_ACCOUNT_KIND)) {
     const { name, annotations } = account.object.metadata;
     const kubernetesAccount = `${namespaceOf(account.object)}/${name}`;
     const email = annotations?.[GOOGLE_ACCOUNT_ANNOTATION];

@@ -1,5 +1,6 @@
 // Finds Kueue's Configuration among rendered objects, whether Stowage, Helm or Kustomize put it there.
 import { parseDocument } from 'yaml';
+import { CONFIG_MAP_KIND, DEPLOYMENT_KIND } from '../api/built-in';
 import type { Labels, Manifest, PodTemplate } from '../api/kubernetes';
 import { error, type Finding } from '../checks/finding';
 import { namespaceOf, type ObjectSet, type Rendered } from '../checks/objects';
@@ -49,11 +50,11 @@ export function isConfiguration(object: Manifest): boolean {
 }
 
 function findSettings(objects: ObjectSet): Settings | undefined {
-  const configMap = objects.ofKind({ group: '', kind: 'ConfigMap' }).find(({ object }) => isConfiguration(object));
+  const configMap = objects.ofKind(CONFIG_MAP_KIND).find(({ object }) => isConfiguration(object));
   if (!configMap) return undefined;
 
   const isKnownVersion = objects
-    .ofKind({ group: 'apps', kind: 'Deployment' })
+    .ofKind(DEPLOYMENT_KIND)
     .filter(({ object }) => namespaceOf(object) === namespaceOf(configMap.object))
     .some(({ object }) => minorVersionOf(object) === minorOf(KUEUE_VERSION));
   return { configMap, isKnownVersion, ...read(textOf(configMap.object), configMap, isKnownVersion) };

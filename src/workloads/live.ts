@@ -1,4 +1,5 @@
 // Objects that were read from a cluster come with their children, with finished work, and with GKE's own pods.
+import { DEPLOYMENT_KIND } from '../api/built-in';
 import { type Condition, groupOf, type Manifest } from '../api/kubernetes';
 import { type Kind, namespaceOf, type ObjectSet } from '../checks/objects';
 import type { Specified, WorkloadKind } from './kind';
@@ -42,7 +43,7 @@ export function isCountedElsewhere(object: Manifest, objects: ObjectSet, depth =
   const name = String(owner.name);
   return (
     standsFor({ group: groupOf({ apiVersion: String(owner.apiVersion) }), kind: owner.kind }, name) ||
-    (owner.kind === 'ReplicaSet' && standsFor({ group: 'apps', kind: 'Deployment' }, name.replace(/-[^-]+$/, ''))) ||
+    (owner.kind === 'ReplicaSet' && standsFor(DEPLOYMENT_KIND, name.replace(/-[^-]+$/, ''))) ||
     kindsIn(objects).some(isLabelledBy)
   );
 }

@@ -1,4 +1,5 @@
 // How an object comes to be queued, and what of it counts against quota. The rules and the plan both go by this.
+import { NAMESPACE_KIND } from '../api/built-in';
 import type { Labels, Manifest, ObjectMeta, PodTemplate, ResourceList } from '../api/kubernetes';
 import { NAMESPACE_NAME_LABEL, QUEUE_NAME_LABEL } from '../api/labels';
 import type { LabelSelector } from '../api/placement';
@@ -132,7 +133,7 @@ export function isManaged(namespace: string, objects: ObjectSet): boolean {
 
 /** Undefined if that depends on the labels of a namespace that is not among the objects. */
 export function selectsNamespace(selector: LabelSelector, name: string, objects: ObjectSet): boolean | undefined {
-  const namespace = objects.find({ group: '', kind: 'Namespace' }, name)?.object;
+  const namespace = objects.find(NAMESPACE_KIND, name)?.object;
   const labels: Labels = { ...namespace?.metadata.labels, [NAMESPACE_NAME_LABEL]: name };
   const all = selectorRequirements(selector);
   const decidable = all.filter(

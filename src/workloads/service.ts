@@ -7,7 +7,6 @@ import type { Slot } from './slot';
 
 export type Resources = Container['resources'];
 
-export const HOSTNAME = 'kubernetes.io/hostname';
 /** What a container must set itself to meet the restricted Pod Security level. */
 export const UNPRIVILEGED = { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } };
 export const DEFAULT_SECCOMP = { type: 'RuntimeDefault' };

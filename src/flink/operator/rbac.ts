@@ -1,9 +1,8 @@
-import { allow } from '../../manifests/identity';
+import { allow, READ } from '../../manifests/identity';
 import { FLINK_CLUSTER_CRD } from '../crd';
 
 const { group, plural } = FLINK_CLUSTER_CRD;
 
-const READ = ['get', 'list', 'watch'];
 const REPLACE = [...READ, 'create', 'update', 'delete'];
 const WRITE = [...REPLACE, 'patch'];
 

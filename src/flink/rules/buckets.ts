@@ -1,4 +1,5 @@
 // Whether a cluster may write to the buckets that are to hold its state.
+import { SERVICE_ACCOUNT_KIND } from '../../api/built-in';
 import { groupBy } from '../../api/collections';
 import { mayWrite, WRITABLE_BUCKETS_ANNOTATION } from '../../catalog/grants';
 import { type Finding, warning } from '../../checks/finding';
@@ -17,7 +18,7 @@ const STATE_PROPERTIES = [
 
 export function* buckets(cluster: RenderedFlinkCluster, objects: ObjectSet): Iterable<Finding> {
   const { serviceAccountName = 'default', gcpConfig, envVars = [], job, flinkProperties = {} } = cluster.object.spec;
-  const account = objects.find({ group: '', kind: 'ServiceAccount' }, serviceAccountName, namespaceOf(cluster.object));
+  const account = objects.find(SERVICE_ACCOUNT_KIND, serviceAccountName, namespaceOf(cluster.object));
   const writable = account?.object.metadata.annotations?.[WRITABLE_BUCKETS_ANNOTATION];
   const hasOwnKey = gcpConfig?.serviceAccount || envVars.some(({ name }) => name === 'GOOGLE_APPLICATION_CREDENTIALS');
   if (typeof writable !== 'string' || hasOwnKey) return;

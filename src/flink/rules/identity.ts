@@ -1,4 +1,5 @@
 // The cluster's name and version, and the operator that is to run it.
+import { DEPLOYMENT_KIND } from '../../api/built-in';
 import type { PodTemplate } from '../../api/kubernetes';
 import { error, type Finding, warning } from '../../checks/finding';
 import { namespaceOf, type ObjectSet } from '../../checks/objects';
@@ -55,7 +56,7 @@ export function* version(cluster: RenderedFlinkCluster): Iterable<Finding> {
 
 /** The namespace that each operator among the objects watches. Empty text stands for all. */
 function watchedNamespaces(objects: ObjectSet): string[] {
-  return objects.ofKind({ group: 'apps', kind: 'Deployment' }).flatMap(({ object }) => {
+  return objects.ofKind(DEPLOYMENT_KIND).flatMap(({ object }) => {
     const { containers } = (object.spec as { template?: Partial<PodTemplate> } | undefined)?.template?.spec ?? {};
     return (Array.isArray(containers) ? containers : []).filter(isOperator).map(({ args = [] }) => {
       const flags = [...String(args).matchAll(/-watch-namespace[=,]([^,]*)/g)];

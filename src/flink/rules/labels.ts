@@ -1,4 +1,5 @@
 // Labels that get in the way of the operator's own.
+import { CLAIM_KIND } from '../../api/built-in';
 import { type Finding, error, warning } from '../../checks/finding';
 import { namespaceOf, type ObjectSet } from '../../checks/objects';
 import { show } from '../../checks/wording';
@@ -61,7 +62,7 @@ export function* frozenLabels(cluster: RenderedFlinkCluster): Iterable<Finding> 
 }
 
 export function* adoptedClaims(objects: ObjectSet): Iterable<Finding> {
-  for (const claim of objects.ofKind({ group: '', kind: 'PersistentVolumeClaim' })) {
+  for (const claim of objects.ofKind(CLAIM_KIND)) {
     const { labels: { cluster, component } = {}, ownerReferences } = claim.object.metadata;
     const owner = objects.find<ClusterObject>(FLINK_CLUSTER, cluster, namespaceOf(claim.object));
     if (!owner || ownerReferences || !MANAGERS.some((manager) => manager.toLowerCase() === component)) continue;

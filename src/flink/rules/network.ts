@@ -1,4 +1,5 @@
 // Who can reach the JobManager's REST API.
+import { NETWORK_POLICY_KIND } from '../../api/built-in';
 import type { KubeObject } from '../../api/kubernetes';
 import type { LabelSelector } from '../../api/placement';
 import { type Finding, warning } from '../../checks/finding';
@@ -6,6 +7,7 @@ import { namespaceOf, type ObjectSet } from '../../checks/objects';
 import { listOf, show } from '../../checks/wording';
 import * as s from '../../manifests/crd/schema';
 import { schemaScreen } from '../../manifests/crd/screen';
+import { open } from '../../workloads/schema';
 import { portsOf } from '../spec';
 import { type RenderedFlinkCluster, selectsPart } from './cluster-rule';
 
@@ -22,9 +24,6 @@ interface NetworkPolicy extends KubeObject {
   };
 }
 
-const NETWORK_POLICY = { group: 'networking.k8s.io', kind: 'NetworkPolicy' };
-
-const open = (fields: Record<string, s.Schema>): s.Schema => s.object(fields, s.opaque());
 const ingressRule = open({ from: s.listOf(s.opaque()), ports: s.listOf(s.opaque()) });
 const policySpec = open({
   podSelector: s.labelSelector,
@@ -35,7 +34,7 @@ const policySpec = open({
 /** A policy of the wrong shape is for the API server to refuse. Here it is only passed over. */
 const shapeFaults = schemaScreen([
   {
-    ...NETWORK_POLICY,
+    ...NETWORK_POLICY_KIND,
     version: 'v1',
     plural: 'networkpolicies',
     scope: 'Namespaced',
@@ -65,7 +64,7 @@ function admitsOutsiders({ from, ports }: IngressRule, ui: number): boolean {
 export function* operatorAccess(cluster: RenderedFlinkCluster, objects: ObjectSet): Iterable<Finding> {
   const { spec } = cluster.object;
   const policies = objects
-    .ofKind(NETWORK_POLICY)
+    .ofKind(NETWORK_POLICY_KIND)
     .filter((policy) => namespaceOf(policy.object) === namespaceOf(cluster.object) && shapeFaults(policy).length === 0)
     .map(({ object }) => object as NetworkPolicy)
     .filter((policy) => policy.spec?.policyTypes?.includes('Ingress') ?? true)

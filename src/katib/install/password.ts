@@ -5,6 +5,7 @@
 import { Size } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-28';
 import type { Construct } from 'constructs';
+import { POD_CREDENTIALS } from '../../api/built-in';
 import type { PodSpec } from '../../api/kubernetes';
 import type { SecretKey } from '../../manifests/container';
 import { mirrored, NODE_IMAGE, RESTRICTED_CONTAINER } from '../../manifests/controller';
@@ -13,8 +14,6 @@ import { metadataIn } from '../../manifests/object';
 import { Phase } from '../../manifests/phases';
 import { renderResources } from '../../manifests/resources';
 import type { Engine } from './engines';
-
-const CREDENTIALS = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 /** Hexadecimal, since db-manager does not quote it. The write names the version that was read, so it overwrites nothing. */
 const SCRIPT = `
@@ -90,10 +89,10 @@ export function addPasswordGenerator(
         name: 'make-password',
         image: mirrored(NODE_IMAGE, registry),
         command: ['node', '--eval', SCRIPT.trimStart()],
-        args: [CREDENTIALS, `/api/v1/namespaces/${namespace}/secrets/${secretName}`, key],
+        args: [POD_CREDENTIALS, `/api/v1/namespaces/${namespace}/secrets/${secretName}`, key],
         resources: renderResources({ cpu: 0.05, memory: Size.mebibytes(128) }),
         securityContext: RESTRICTED_CONTAINER,
-        volumeMounts: [{ name: 'credentials', mountPath: CREDENTIALS, readOnly: true }],
+        volumeMounts: [{ name: 'credentials', mountPath: POD_CREDENTIALS, readOnly: true }],
       },
     ],
   };

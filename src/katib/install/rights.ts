@@ -2,13 +2,12 @@
 import type { k8s } from 'cdk8s-plus-28';
 import type { Construct } from 'constructs';
 import { groupOf } from '../../api/kubernetes';
-import { addClusterRole, allow } from '../../manifests/identity';
+import { addClusterRole, allow, READ } from '../../manifests/identity';
 import { BUILT_IN_TRIAL_KINDS } from '../config';
 import type { KatibProps } from '../props';
 import { CERTIFICATE_SECRET, GROUP, WEBHOOK_CONFIGURATION } from '../names';
 import type { TrialKind } from './config';
 
-export const READ = ['get', 'list', 'watch'];
 export const KATIB_RESOURCES = ['experiments', 'trials', 'suggestions'];
 const WEBHOOK_RESOURCES = ['mutatingwebhookconfigurations', 'validatingwebhookconfigurations'];
 

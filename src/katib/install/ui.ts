@@ -2,12 +2,12 @@ import { Size } from 'cdk8s';
 import { Construct } from 'constructs';
 import type { Labels } from '../../api/kubernetes';
 import { mirrored, RESTRICTED_CONTAINER } from '../../manifests/controller';
-import { allow, Identity } from '../../manifests/identity';
+import { allow, Identity, READ } from '../../manifests/identity';
 import { renderResources } from '../../manifests/resources';
 import type { KatibProps } from '../props';
 import { GROUP, katibImage, UI } from '../names';
 import { addComponent, NAMESPACE_ENV } from './component';
-import { KATIB_RESOURCES, READ } from './rights';
+import { KATIB_RESOURCES } from './rights';
 
 /** Adds the web UI. It acts for whoever reaches it, so it may change Experiments and nothing else. */
 export function addUi(install: Construct, namespace: string, props: KatibProps): Labels {

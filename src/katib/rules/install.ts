@@ -1,4 +1,5 @@
 // Katib's install, whoever wrote it: its configuration, its fixed names, and what it leaves open.
+import { CONFIG_MAP_KIND, DEPLOYMENT_KIND, MUTATING_WEBHOOKS_KIND, NETWORK_POLICY_KIND } from '../../api/built-in';
 import type { KubeObject, Labels, PodTemplate } from '../../api/kubernetes';
 import type { LabelSelector } from '../../api/placement';
 import { faultsOf } from '../../checks/faults';
@@ -8,7 +9,6 @@ import { namespaceOf, type ObjectSet, type Rendered } from '../../checks/objects
 import { show } from '../../checks/wording';
 import { tryParseQuantity } from '../../scheduling/quantity';
 import {
-  CONFIG_MAP_KIND,
   configIn,
   configMapIn,
   type ConfigMapObject,
@@ -27,11 +27,9 @@ import {
   UI,
   WEBHOOK_CONFIGURATION,
 } from '../names';
-import { MUTATING, VALIDATING, type WebhookConfiguration } from './namespaces';
+import { VALIDATING, type WebhookConfiguration } from './namespaces';
 
-const DEPLOYMENT = { group: 'apps', kind: 'Deployment' };
 const SECRET = { group: '', kind: 'Secret' };
-const NETWORK_POLICY = { group: 'networking.k8s.io', kind: 'NetworkPolicy' };
 const SUGGESTION_PORT = 6789;
 
 type Deployment = KubeObject & { readonly spec?: { readonly replicas?: number; readonly template?: PodTemplate } };
@@ -51,7 +49,7 @@ export function* configuration(objects: ObjectSet): Iterable<Finding> {
     (check) => checkConfig(check, config),
   );
 
-  const controller = objects.find<Deployment>(DEPLOYMENT, CONTROLLER);
+  const controller = objects.find<Deployment>(DEPLOYMENT_KIND, CONTROLLER);
   const replicas = controller?.object.spec?.replicas ?? 1;
   if (controller && replicas > 1 && !config.init?.controller?.enableLeaderElection) {
     yield error('katib-replicas-without-leader', controller, `${replicas} controllers would all act at once`, {
@@ -109,7 +107,7 @@ export function* fixedNames(objects: ObjectSet): Iterable<Finding> {
 }
 
 function webhookConfigurations(objects: ObjectSet): Rendered<WebhookConfiguration>[] {
-  return [MUTATING, VALIDATING]
+  return [MUTATING_WEBHOOKS_KIND, VALIDATING]
     .flatMap((kind) => objects.ofKind<WebhookConfiguration>(kind))
     .filter(({ object }) =>
       mapsIn(object.webhooks).some(({ name }) => `${name}`.endsWith(`.${WEBHOOK_CONFIGURATION}`)),
@@ -118,7 +116,7 @@ function webhookConfigurations(objects: ObjectSet): Rendered<WebhookConfiguratio
 
 export function* certificate(objects: ObjectSet): Iterable<Finding> {
   const { enable, webhookSecretName, webhookServiceName } = configIn(objects)?.init?.certGenerator ?? {};
-  const controller = objects.find(DEPLOYMENT, CONTROLLER);
+  const controller = objects.find(DEPLOYMENT_KIND, CONTROLLER);
   if (!controller || !(enable || webhookSecretName || webhookServiceName)) return;
 
   const name = webhookSecretName ?? CERTIFICATE_SECRET;
@@ -158,7 +156,7 @@ export function* exposure(objects: ObjectSet): Iterable<Finding> {
   }
 
   for (const name of [DB_MANAGER, UI]) {
-    const deployment = objects.find<Deployment>(DEPLOYMENT, name);
+    const deployment = objects.find<Deployment>(DEPLOYMENT_KIND, name);
     if (!deployment || isGuarded(deployment.object, objects)) continue;
     yield warning('katib-unguarded', deployment, `${name} checks nobody, and no NetworkPolicy stands in front of it`, {
       notes: [
@@ -176,5 +174,5 @@ function isGuarded(deployment: Deployment, objects: ObjectSet): boolean {
   );
   const covers = ({ object }: Rendered<NetworkPolicy>): boolean =>
     namespaceOf(object) === namespaceOf(deployment) && selects(object.spec?.podSelector, metadata?.labels ?? {});
-  return checksCallers || objects.ofKind<NetworkPolicy>(NETWORK_POLICY).some(covers);
+  return checksCallers || objects.ofKind<NetworkPolicy>(NETWORK_POLICY_KIND).some(covers);
 }

@@ -1,4 +1,5 @@
 // The label that ties a namespace to Katib, and the pod webhook that selects on it.
+import { MUTATING_WEBHOOKS_KIND, NAMESPACE_KIND } from '../../api/built-in';
 import type { KubeObject, Labels } from '../../api/kubernetes';
 import { KATIB_INJECTION_LABEL, NAMESPACE_NAME_LABEL, SYSTEM_NAMESPACE_LABEL } from '../../api/labels';
 import type { LabelSelector } from '../../api/placement';
@@ -10,9 +11,7 @@ import { conditionsOf, mapsIn } from '../data';
 import { WEBHOOK_CONFIGURATION } from '../names';
 import type { Subject } from './subject';
 
-export const NAMESPACE = { group: '', kind: 'Namespace' };
-export const MUTATING = { group: 'admissionregistration.k8s.io', kind: 'MutatingWebhookConfiguration' };
-export const VALIDATING = { ...MUTATING, kind: 'ValidatingWebhookConfiguration' };
+export const VALIDATING = { ...MUTATING_WEBHOOKS_KIND, kind: 'ValidatingWebhookConfiguration' };
 const LABEL = `${KATIB_INJECTION_LABEL}=enabled`;
 
 export interface Webhook {
@@ -33,7 +32,9 @@ export function isPodWebhook({ name, clientConfig }: Webhook): boolean {
 }
 
 const configurations = (objects: ObjectSet): Rendered<WebhookConfiguration>[] =>
-  objects.ofKind<WebhookConfiguration>(MUTATING).filter(({ object }) => object.metadata.name === WEBHOOK_CONFIGURATION);
+  objects
+    .ofKind<WebhookConfiguration>(MUTATING_WEBHOOKS_KIND)
+    .filter(({ object }) => object.metadata.name === WEBHOOK_CONFIGURATION);
 
 const podWebhookOf = (configuration?: Rendered<WebhookConfiguration>): Webhook | undefined =>
   mapsIn(configuration?.object.webhooks).find(isPodWebhook);
@@ -80,7 +81,7 @@ const isSystem = (name: string, labels?: Labels): boolean =>
 export function* labelledNamespaces(objects: ObjectSet): Iterable<Finding> {
   const own = podWebhookIn(objects)?.clientConfig?.service?.namespace;
   const help = 'remove the label, and run Experiments in another namespace';
-  for (const namespace of objects.ofKind(NAMESPACE)) {
+  for (const namespace of objects.ofKind(NAMESPACE_KIND)) {
     const { name, labels } = namespace.object.metadata;
     if (!isLabelled(labels)) continue;
     if (isSystem(name, labels)) {
@@ -101,7 +102,7 @@ export function* labelledNamespaces(objects: ObjectSet): Iterable<Finding> {
 export function* experimentNamespace(experiment: Subject): Iterable<Finding> {
   const { objects } = experiment;
   const name = namespaceOf(experiment.object);
-  const namespace = objects.find(NAMESPACE, name);
+  const namespace = objects.find(NAMESPACE_KIND, name);
   const labels = namespace?.object.metadata.labels;
   const webhook = podWebhookIn(objects);
   const isKatibs = name === webhook?.clientConfig?.service?.namespace;

@@ -1,10 +1,11 @@
 // The trial's template, and the parameters that are pasted into it.
+import { CONFIG_MAP_KIND, RBAC_GROUP } from '../../api/built-in';
 import { groupOf, type KubeObject } from '../../api/kubernetes';
 import { faultsOf } from '../../checks/faults';
 import type { FieldChecker } from '../../checks/fields';
 import { error, type Finding, warning } from '../../checks/finding';
 import { didYouMean, listOf, show } from '../../checks/wording';
-import { CONFIG_MAP_KIND, trialResourceOf, watchedKinds } from '../config';
+import { trialResourceOf, watchedKinds } from '../config';
 import { mapsIn } from '../data';
 import { CONTROLLER } from '../names';
 import { PLACEHOLDER, placeholderOf } from '../spec';
@@ -41,7 +42,7 @@ export function* trialKind(experiment: Subject): Iterable<Finding> {
     });
   }
 
-  const role = objects.find<ClusterRole>({ group: 'rbac.authorization.k8s.io', kind: 'ClusterRole' }, CONTROLLER);
+  const role = objects.find<ClusterRole>({ group: RBAC_GROUP, kind: 'ClusterRole' }, CONTROLLER);
   const covers = (list: unknown, wanted: string): boolean =>
     [list].flat().some((each) => each === wanted || each === '*');
   const mayCreate = mapsIn(role?.object.rules).some(

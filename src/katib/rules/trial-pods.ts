@@ -1,5 +1,6 @@
 // What Katib's pod webhook needs of a trial's pods. It acts long after the Experiment was accepted.
 import { posix } from 'node:path';
+import { NAMESPACE_KIND } from '../../api/built-in';
 import type { Container } from '../../api/kubernetes';
 import { POD_SECURITY_LABEL } from '../../api/labels';
 import { error, type Finding, warning } from '../../checks/finding';
@@ -13,7 +14,6 @@ import { METRICS_VOLUME } from '../names';
 import { collectorKind, type CollectorSpec, runsThroughShell, sidecarName } from '../spec';
 import { mayBePrimary, primaryPodLabels, trialPods } from '../trial';
 import { commandFindings } from './command';
-import { NAMESPACE } from './namespaces';
 import type { Subject } from './subject';
 
 const DEFAULT_METRICS_FOLDER = '/var/log/katib';
@@ -101,7 +101,7 @@ function* clashes(experiment: Subject, pods: PodSet, primary: Container): Iterab
 export function* podSecurity(experiment: Subject): Iterable<Finding> {
   const { spec, config, objects } = experiment;
   const name = namespaceOf(experiment.object);
-  const labels = objects.find(NAMESPACE, name)?.object.metadata.labels;
+  const labels = objects.find(NAMESPACE_KIND, name)?.object.metadata.labels;
   if (labels?.[POD_SECURITY_LABEL] !== 'restricted') return;
 
   const algorithm = spec.algorithm?.algorithmName;

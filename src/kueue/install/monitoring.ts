@@ -1,7 +1,8 @@
 import { ApiObject } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-28';
 import { Construct } from 'constructs';
-import { allow, Identity, RBAC_GROUP } from '../../manifests/identity';
+import { RBAC_GROUP } from '../../api/built-in';
+import { allow, Identity } from '../../manifests/identity';
 import { addMonitoring, type Alert, risen } from '../../manifests/monitoring';
 import { metadataIn } from '../../manifests/object';
 import { Phase } from '../../manifests/phases';

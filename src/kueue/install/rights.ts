@@ -1,16 +1,13 @@
 import type { k8s } from 'cdk8s-plus-28';
 import type { Construct } from 'constructs';
-import { addClusterRole, allow } from '../../manifests/identity';
+import { WEBHOOK_GROUP } from '../../api/built-in';
+import { addClusterRole, allow, EDIT, READ, STATUS } from '../../manifests/identity';
 import type { Late } from '../../manifests/object';
 import { CONVERTED_CRDS, KUEUE_CRDS } from '../crds';
 import { type Framework, FRAMEWORKS, KueueIntegration } from '../../workloads/integrations';
 import { KUEUE_GROUP } from '../../api/kueue';
 import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, WEBHOOK_SECRET } from './names';
 
-const READ = ['get', 'list', 'watch'];
-const EDIT = [...READ, 'create', 'update', 'patch', 'delete'];
-const STATUS = ['get', 'update', 'patch'];
-const WEBHOOK_GROUP = 'admissionregistration.k8s.io';
 const CRD_GROUP = 'apiextensions.k8s.io';
 
 const under = (subresource: string, resources: string[]): string[] => resources.map((each) => `${each}/${subresource}`);

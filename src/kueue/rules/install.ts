@@ -1,4 +1,5 @@
 // Kueue exits on a Configuration that it does not like, and its webhooks then refuse every job.
+import { MUTATING_WEBHOOKS_KIND, NAMESPACE_KIND } from '../../api/built-in';
 import type { KubeObject } from '../../api/kubernetes';
 import { NAMESPACE_NAME_LABEL, SYSTEM_NAMESPACE_LABEL } from '../../api/labels';
 import type { LabelSelector } from '../../api/placement';
@@ -93,13 +94,13 @@ interface WebhookConfiguration extends KubeObject {
 
 /** A controller that adds nodes must be able to start while Kueue has no node to run on. */
 export function* webhookDeadlock(objects: ObjectSet): Iterable<Finding> {
-  const kind = { group: 'admissionregistration.k8s.io', kind: 'MutatingWebhookConfiguration' };
+  const kind = MUTATING_WEBHOOKS_KIND;
   const configuration = objects.find<WebhookConfiguration>(kind, MUTATING_WEBHOOKS);
   const webhook = [configuration?.object.webhooks ?? []].flat().find((each) => each?.name === 'mpod.kb.io');
   if (!configuration || !webhook || webhook.failurePolicy === 'Ignore') return;
 
   const controllers = objects
-    .ofKind({ group: '', kind: 'Namespace' })
+    .ofKind(NAMESPACE_KIND)
     .filter(({ object }) => object.metadata.labels?.[SYSTEM_NAMESPACE_LABEL] !== undefined)
     .map(({ object }) => object.metadata.name);
   const exposed = ['kube-system', ...controllers].filter((name) =>

@@ -1,4 +1,5 @@
 // What has to hold for any pods that wait in a queue, whichever kind of object they come from.
+import { RUNTIME_CLASS_KIND } from '../../api/built-in';
 import type { KubeObject, PodSpec, ResourceList } from '../../api/kubernetes';
 import { error, type Finding, warning } from '../../checks/finding';
 import { namespaceOf, type ObjectSet, type Rendered } from '../../checks/objects';
@@ -17,7 +18,6 @@ import { countedRequests } from '../../workloads/queueing';
 import { danglingHelp } from './dangling';
 
 const LIMIT_RANGE = { group: '', kind: 'LimitRange' };
-const RUNTIME_CLASS = { group: 'node.k8s.io', kind: 'RuntimeClass' };
 const ASSUMED = "Kueue's Configuration is not at hand, so it is taken to exclude nothing";
 
 interface QueuedPods {
@@ -92,7 +92,7 @@ function uncovered(rendered: Rendered, pods: QueuedPods, queue: ClusterQueueObje
 function requestSources(pods: QueuedPods, objects: ObjectSet): { from?: string; requests: Resources }[] {
   const { namespace, podSpec } = pods;
   if (!podSpec) return [];
-  const runtime = objects.find<RuntimeClass>(RUNTIME_CLASS, podSpec.runtimeClassName ?? '');
+  const runtime = objects.find<RuntimeClass>(RUNTIME_CLASS_KIND, podSpec.runtimeClassName ?? '');
   const limitRanges = objects.ofKind<LimitRange>(LIMIT_RANGE).filter(({ object }) => namespaceOf(object) === namespace);
   try {
     const own = podRequests(podSpec);

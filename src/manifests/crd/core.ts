@@ -1,4 +1,5 @@
 // Kubernetes' container and pod types, as they appear when a CRD embeds them.
+import { PREFERRED, REQUIRED } from '../../api/built-in';
 import * as s from './schema';
 
 export const ATOMIC: s.Schema = { 'x-kubernetes-map-type': 'atomic' };
@@ -34,9 +35,6 @@ export const envVar = s.object({
 });
 
 export const envFrom = s.object({ prefix: s.string(), configMapRef: optionalReference, secretRef: optionalReference });
-
-const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
-const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
 
 const expressions = s.atomicListOf(s.labelExpression);
 const nodeTerm = s.object({ matchExpressions: expressions, matchFields: expressions }, ATOMIC);

@@ -1,5 +1,4 @@
 // What differs between two plans: as plain data, and as tables.
-import Ajv from 'ajv';
 import { distinct, groupBy } from '../../api/collections';
 import type { Finding } from '../../checks/finding';
 import { InputError } from '../../checks/input';
@@ -9,6 +8,7 @@ import * as s from '../../manifests/crd/schema';
 import { describeAmount } from '../../scheduling/resources';
 import { describeCost, monthOf } from '../cost';
 import { parseJson } from '../input/documents';
+import { mismatchWith } from '../input/schema';
 import type { HourlyCost, PlannedPool, PlannedQuota, PlannedWorkload, Report } from '../report';
 import { titleOf } from '../workload';
 import { describeMonth, type Scenario, SCENARIO_TITLES, SCENARIOS, workloadRow } from './tables';
@@ -70,14 +70,12 @@ export interface PlanChanges {
 /** Throws an `InputError` if the text is not a plan. */
 export function changesSince(json: string, source: string, now: Report): PlanChanges {
   const earlier = parseJson(json.replace(/^\uFEFF/, ''), source);
-  const ajv = new Ajv({ meta: false, validateSchema: false });
-  if (!ajv.validate<ComparedPlan>(EARLIER, earlier)) {
-    throw new InputError(
-      `${source}: ${ajv.errorsText(ajv.errors, { dataVar: 'plan' })}; expected the output of "stowage plan --format json"`,
-    );
+  const mismatch = mismatchWith(EARLIER, earlier);
+  if (mismatch) {
+    const fix = 'expected the output of "stowage plan --format json"';
+    throw new InputError(`${source}: ${mismatch.field || 'the plan'} ${mismatch.rule}; ${fix}`);
   }
-  const { pools = now.pools, quotas = now.quotas } = earlier;
-  return changesBetween({ ...earlier, pools, quotas }, now);
+  return changesBetween({ pools: now.pools, quotas: now.quotas, ...(earlier as object) } as ComparedPlan, now);
 }
 
 export function changesBetween(before: ComparedPlan, after: ComparedPlan): PlanChanges {

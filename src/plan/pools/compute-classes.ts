@@ -1,11 +1,11 @@
 // The nodes that GKE may create for the pods that select a ComputeClass. Pools that exist join a class by its label.
+import { NAMESPACE_KIND, TAINT_EFFECTS } from '../../api/built-in';
 import { distinct, groupBy } from '../../api/collections';
 import type { KubeObject, Labels, PodSpec } from '../../api/kubernetes';
 import { COMPUTE_CLASS_LABEL } from '../../api/labels';
 import { CapacityType, GpuDriver, type NodeOptions } from '../../api/nodes';
 import type { Taint } from '../../api/placement';
 import { Size } from 'cdk8s';
-import Ajv from 'ajv';
 import { findAttachableGpu, findMachineType, MACHINE_TYPE_NAMES, type MachineType } from '../../catalog/machines';
 import { offeringsOf } from '../../catalog/offerings';
 import type { Prices } from '../../catalog/prices';
@@ -16,6 +16,7 @@ import * as s from '../../manifests/crd/schema';
 import { selectsNode } from '../../scheduling/selectors';
 import { type Fields, readFields } from '../fields/classes';
 import { valuesAt } from '../fields/values';
+import { mismatchWith } from '../input/schema';
 import type { Workload } from '../workload';
 import { AGENTS, asLaunched, Fleet, type OpaquePool } from './fleet';
 import { type FleetPool } from './fleet-pool';
@@ -74,7 +75,7 @@ const settings = {
     s.object({
       'key!': s.string(),
       value: s.string(),
-      'effect!': s.oneOf(['NoSchedule', 'PreferNoSchedule', 'NoExecute']),
+      'effect!': s.oneOf(TAINT_EFFECTS),
     }),
   ),
 };
@@ -151,7 +152,7 @@ export function computeClassOf(spec: PodSpec, { namespace, daemon }: Workload, o
   if (byAffinity.length > 0) {
     return byAffinity.length === 1 && named.every(({ length }) => length > 0) ? String(byAffinity[0]) : undefined;
   }
-  const labels = objects.find({ group: '', kind: 'Namespace' }, namespace)?.object.metadata.labels;
+  const labels = objects.find(NAMESPACE_KIND, namespace)?.object.metadata.labels;
   return labels?.[NAMESPACE_LABELS[0]] ?? (daemon ? undefined : labels?.[NAMESPACE_LABELS[1]]);
 }
 
@@ -179,12 +180,12 @@ export function withComputeClasses(
     })),
   );
   const byName = groupBy(selections, ({ name }) => name);
-  const declared = objects.ofKind<KubeObject & { spec?: unknown }>(COMPUTE_CLASS);
+  const declared = objects.ofKind(COMPUTE_CLASS);
   const names = distinct([...declared.map(({ object }) => object.metadata.name), ...byName.keys()]);
   const zones = distinct(fleet.nodes.map(({ zone }) => zone));
   const added = names.flatMap((name) => {
     if (name === undefined || AUTOPILOT_CLASSES.includes(name) || zones.length === 0) return [];
-    const found = objects.find<KubeObject & { spec?: unknown }>(COMPUTE_CLASS, name);
+    const found = objects.find<KubeObject & { spec?: ComputeClassSpec }>(COMPUTE_CLASS, name);
     const users = byName.get(name) ?? [];
     const subject = found?.subject ?? users[0].subject;
     const context = { name, subject, zones, prices, pods: users.map(({ spec }) => spec) };
@@ -209,12 +210,10 @@ function unknownNodes({ name, subject }: Context, why: string): OpaquePool {
   return { title: titleOf(name), subject, why, labels: { [COMPUTE_CLASS_LABEL]: name }, taints };
 }
 
-function poolsOf(spec: unknown, context: Context): (FleetPool | OpaquePool)[] {
-  const isSpec = new Ajv({ strict: false, meta: false, validateSchema: false }).compile<ComputeClassSpec>({ ...SPEC });
-  if (!isSpec(spec)) {
-    const [{ instancePath, message }] = isSpec.errors ?? [];
-    return [unknownNodes(context, `the class's spec${instancePath.replaceAll('/', '.')} ${message}`)];
-  }
+function poolsOf(spec: ComputeClassSpec, context: Context): (FleetPool | OpaquePool)[] {
+  const mismatch = mismatchWith(SPEC, spec);
+  if (mismatch)
+    return [unknownNodes(context, `the class's spec${mismatch.field && `.${mismatch.field}`} ${mismatch.rule}`)];
   const [doubt] = readFields(SPEC_FIELDS, spec, 'the class').doubts;
   const creates = spec.nodePoolAutoCreation?.enabled || valuesAt(spec, 'autopilot.enabled')[0];
   const fallsBack = spec.whenUnsatisfiable === 'ScaleUpAnyway' && 'ScaleUpAnyway lets GKE choose other machines';

@@ -66,6 +66,11 @@ export class Fleet {
     this.byPodRange = groupBy(pools, ({ podRange }) => podRange?.name);
   }
 
+  /** Whether it has every pool, and the nodes of each. Only then does a lack of room prove anything. */
+  public get isKnown(): boolean {
+    return this.complete && this.opaque.length === 0;
+  }
+
   /** The addresses of a pod range that are left for these of its pools, while the others are at their minimum. */
   public addressesFor(pools: ReadonlySet<FleetPool>, { name, size, used }: PodRange): number {
     const others = this.byPodRange.get(name)?.filter((pool) => !pools.has(pool)) ?? [];

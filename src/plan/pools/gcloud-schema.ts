@@ -74,7 +74,7 @@ function countOf(digits: number): s.Schema {
   return { type: ['integer', 'string'], ...bounds } as unknown as s.Schema;
 }
 
-/** With Ajv's `removeAdditional`, other fields are dropped. */
+/** Other fields are dropped. */
 function only(fields: Record<string, s.Schema>): s.Schema {
   return s.object(fields, { additionalProperties: false } as unknown as s.Schema);
 }

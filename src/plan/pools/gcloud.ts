@@ -1,5 +1,4 @@
 // Node pools as `gcloud container node-pools list --format=json` prints them: the GKE API's NodePool resource.
-import Ajv, { type ErrorObject } from 'ajv';
 import { Duration, Size } from 'cdk8s';
 import { TPU_TOPOLOGY_LABEL, OS_DISTRIBUTION_LABEL } from '../../api/labels';
 import { CapacityType, GpuDriver, GpuSharing, type NodeOptions } from '../../api/nodes';
@@ -11,10 +10,10 @@ import { hostsOfSlice } from '../../catalog/tpus';
 import { InputError, inputName, readText } from '../../checks/input';
 import { hasToken } from '../../checks/syntax';
 import { show } from '../../checks/wording';
-import { fieldAt } from '../../manifests/crd/screen';
 import { parseJson } from '../input/documents';
 import { readFields } from '../fields/classes';
 import { FIELDS } from '../fields/table';
+import { mismatchWith } from '../input/schema';
 import { type Count, EFFECTS, GCLOUD_POOL, type GcloudPool } from './gcloud-schema';
 import type { PoolSpec } from '../../api/cloud';
 
@@ -38,16 +37,14 @@ export function parsePools(text: string, source: string): KnownPool[] {
   if (pools.length > MAX_POOLS) {
     throw new InputError(`${source}: lists ${pools.length} pools, but the limit is ${MAX_POOLS}; list one cluster's`);
   }
-  // Fields that are not read are dropped, so that they stay out of a platform's record of its pools.
-  const ajv = new Ajv({ strict: false, meta: false, validateSchema: false, verbose: true, removeAdditional: true });
-  const isPool = ajv.compile<GcloudPool>({ ...GCLOUD_POOL });
-  const specs = pools.map((pool: { name?: unknown; unmodelled?: unknown }, index) => {
+  const specs = pools.map((pool: GcloudPool, index) => {
     const subject = `${source} (pool ${typeof pool.name === 'string' && pool.name ? pool.name : index + 1})`;
     const unmodelled = unmodelledIn(pool);
-    if (isPool(pool)) return specOf({ ...pool, unmodelled: unmodelled ?? unknownAccelerator(pool) }, subject);
-    const [{ instancePath, data, message, keyword }] = isPool.errors as ErrorObject[];
-    const value = keyword === 'required' ? '' : ` is ${show(data)}, but`;
-    throw new InputError(`${subject}: ${fieldAt(instancePath) || 'it'}${value} ${message}; ${EXPECTED}`);
+    // This drops the fields that are not read, so that they stay out of a platform's record of its pools.
+    const mismatch = mismatchWith(GCLOUD_POOL, pool);
+    if (mismatch)
+      throw new InputError(`${subject}: ${mismatch.field || 'it'}${mismatch.found} ${mismatch.rule}; ${EXPECTED}`);
+    return specOf({ ...pool, unmodelled: unmodelled ?? unknownAccelerator(pool) }, subject);
   });
   const names = new Set<string>();
   let nodes = 0;

@@ -1,11 +1,10 @@
 // A node offers each of its extra networks as a resource, under the name of the Network object that stands for it.
 import type { KubeObject } from '../../api/kubernetes';
-import { networkResource } from '../../catalog/networks';
+import { NETWORK_KIND, networkResource } from '../../catalog/networks';
 import type { ObjectSet } from '../../checks/objects';
 import { valuesAt } from '../fields/values';
 import type { GcloudPool } from './gcloud-schema';
 
-const NETWORK = { group: 'networking.gke.io', kind: 'Network' };
 const PARAMETERS = { group: 'networking.gke.io', kind: 'GKENetworkParamSet' };
 /** The default of a pod network in GKE's API. */
 const PODS_ON_A_NETWORK = 32;
@@ -23,7 +22,7 @@ const lastPart = (path: unknown): string => String(path).replace(/^.*\//, '');
 
 /** The Networks whose parameters are in the input too. */
 export function networksIn(objects: ObjectSet): Network[] {
-  return objects.ofKind<KubeObject>(NETWORK).flatMap(({ object }) => {
+  return objects.ofKind<KubeObject>(NETWORK_KIND).flatMap(({ object }) => {
     const [reference] = valuesAt(object, 'spec.parametersRef.name');
     const parameters = objects.find(PARAMETERS, String(reference))?.object;
     const [link] = ['spec.networkAttachment', 'spec.vpcSubnet'].flatMap((path) => valuesAt(parameters, path));

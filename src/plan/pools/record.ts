@@ -1,6 +1,7 @@
 // What a platform knows and its objects do not show. This record of it lets `stowage plan` work from the YAML alone.
 import { Lazy } from 'cdk8s';
 import type { Construct } from 'constructs';
+import { CONFIG_MAP_KIND } from '../../api/built-in';
 import type { KubeObject } from '../../api/kubernetes';
 import type { ObjectSet, Rendered } from '../../checks/objects';
 import { addObject } from '../../manifests/object';
@@ -37,7 +38,7 @@ export function recordPlatform(scope: Construct, pools: () => readonly KnownPool
 type ConfigMap = KubeObject & { readonly data?: Record<string, string> };
 
 function recordIn(objects: ObjectSet): Rendered<ConfigMap> | undefined {
-  return objects.find<ConfigMap>({ group: '', kind: 'ConfigMap' }, RECORD.name, RECORD.namespace);
+  return objects.find<ConfigMap>(CONFIG_MAP_KIND, RECORD.name, RECORD.namespace);
 }
 
 export function recordedPools(objects: ObjectSet): KnownPool[] {

@@ -2,7 +2,7 @@
 import { distinct, someOf, sumOf } from '../../api/collections';
 import { GPU_RESOURCE, TPU_RESOURCE } from '../../api/labels';
 import { type Finding, warning } from '../../checks/finding';
-import { listOf } from '../../checks/wording';
+import { named } from '../../checks/wording';
 import { RESOURCE_FLAVOR, type ResourceFlavorObject } from '../../api/kueue';
 import type { EmptyNode } from '../../scheduling/problem';
 import { describeAmount } from '../../scheduling/resources';
@@ -19,7 +19,7 @@ export function* brokenPromises({
   scene: { objects, fleet },
   baseline: { snapshot: baseline, queueing },
 }: Assessment): Iterable<Finding> {
-  if (!fleet.complete || fleet.opaque.length > 0) return;
+  if (!fleet.isKnown) return;
   const accounts = [...queueing.accounts.queues.values(), ...queueing.accounts.cohorts];
   const flavors = objects.ofKind<ResourceFlavorObject>(RESOURCE_FLAVOR).map(({ object, subject }) => {
     const selects = (node: EmptyNode): boolean => selectsNode({ nodeSelector: object.spec?.nodeLabels }, node.labels);
@@ -55,7 +55,7 @@ export function* brokenPromises({
     const holders = distinct(unqueued.map(({ batch }) => titleOf(batch.workload)));
     if (holders.length > 0) notes.push(`always-on pods outside the queues take room there: ${someOf(holders)}`);
     const pools = fleet.titlesOf(flavor.kinds);
-    const message = `queues promise more than ${pools.length > 1 ? 'pools' : 'pool'} ${listOf(pools, 'and')} can hold, so admitted jobs may stay Pending`;
+    const message = `queues promise more than ${named('pool', pools)} can hold, so admitted jobs may stay Pending`;
     yield warning('quota-exceeds-pools', flavor, message, { notes });
   }
 }

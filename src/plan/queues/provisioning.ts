@@ -64,10 +64,9 @@ export function queuedPoolDiagnosis(batch: Batch, requested: boolean, fleet: Fle
   const { workload, fit, template } = batch;
   const kinds = fit.fits.map(({ node }) => node);
   if (kinds.length === 0 || !(requested || isQueued(fleet, kinds[0]))) return undefined;
-  const isSure = fleet.complete && fleet.opaque.length === 0;
   const pools = `pool ${listOf(fleet.titlesOf(kinds))}`;
   const mismatch = (message: string, help: string): Diagnosis => ({
-    finding: isSure
+    finding: fleet.isKnown
       ? error('queued-pool-mismatch', workload, message, { help })
       : warning('admission-undecided', workload, message, { help }),
   });

@@ -3,7 +3,7 @@ import { distinct, groupBy, sumOf } from '../../api/collections';
 import { GKE_TOPOLOGY_LEVELS, type ResourceFlavorObject } from '../../api/kueue';
 import { HOSTNAME_LABEL } from '../../api/labels';
 import { error, warning } from '../../checks/finding';
-import { counted, listOf, show } from '../../checks/wording';
+import { counted, listOf, named, show } from '../../checks/wording';
 import type { EmptyNode } from '../../scheduling/problem';
 import { podRequests } from '../../scheduling/requests';
 import { addResources, type Resources, subtractResources, timesFitting } from '../../scheduling/resources';
@@ -124,7 +124,7 @@ export class TopologyFit {
     const { required } = topologyRequestOf(pods.set) ?? {};
     const most = required ? largest(count, (fewer) => holds(fewer) >= fewer) : holds(count);
     const pools = fleet.titlesOf(kinds);
-    const where = `${pools.length > 1 ? 'pools' : 'pool'} ${listOf(pools, 'and')}`;
+    const where = named('pool', pools);
     const message = `Kueue will never admit it: ${describeLayers(layers, batch)}, and ${where} can hold ${most} that way`;
     const help = 'use fewer or smaller pods, ask for a wider level, or only prefer this one';
     return { finding: error('topology-does-not-fit', workload, message, { help }) };

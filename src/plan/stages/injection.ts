@@ -1,4 +1,5 @@
 // What the API server's admission plugins and webhooks add to a pod on its way in.
+import { NAMESPACE_KIND } from '../../api/built-in';
 import type { Container, PodSpec, ResourceList } from '../../api/kubernetes';
 import type { Toleration } from '../../api/placement';
 import { podRequests } from '../../scheduling/requests';
@@ -45,10 +46,7 @@ export function inject(workload: Workload, policies: Policies): Pods[] | Diagnos
 }
 
 function proxiesOf(set: PodSet, namespace: string, { objects }: Policies): Proxy[] {
-  return meshProxies(
-    set,
-    objects.find({ group: '', kind: 'Namespace' }, namespace)?.object.metadata ?? { name: namespace },
-  );
+  return meshProxies(set, objects.find(NAMESPACE_KIND, namespace)?.object.metadata ?? { name: namespace });
 }
 
 function sidecarsOf(set: PodSet, namespace: string, policies: Policies): Sidecar[] {

@@ -81,7 +81,7 @@ export function adviceOnFlavors(released: Release, setting: Setting): Finding[] 
 function deadEnds({ batches, admission }: Release, setting: Setting): Finding[] {
   const { empty } = setting;
   const { fleet } = empty;
-  if (!admission || !fleet.complete || fleet.opaque.length > 0) return [];
+  if (!admission || !fleet.isKnown) return [];
   return batches.flatMap((batch) => {
     const { workload, pods, assignment } = batch;
     // With several resource groups, a flavor's labels say too little on their own.

@@ -1,3 +1,4 @@
+import { NAMESPACE_KIND } from '../../api/built-in';
 import { OS_LABEL } from '../../api/labels';
 import { READINESS_LABELS } from '../../api/node-labels';
 import type { LabelExpression } from '../../api/placement';
@@ -24,7 +25,7 @@ export function scheduleDaemons(
   objects: ObjectSet,
 ): { empty: ClusterSnapshot; outcomes: Outcomes } {
   const namespaces = objects
-    .ofKind({ group: '', kind: 'Namespace' })
+    .ofKind(NAMESPACE_KIND)
     .map(({ object }) => [object.metadata.name, object.metadata.labels ?? {}]);
   const clusterWith = (running: readonly Candidate[]): ClusterSnapshot => {
     const daemonSets = running.map(([workload, [{ template }]]) => ({ name: titleOf(workload), template }));

@@ -1,7 +1,7 @@
 // A workload that is placed may still lack room for more: for its autoscaler's maximum, or for an update's extra pods.
 import { distinct, sumOf } from '../../api/collections';
 import { type Finding, info, warning } from '../../checks/finding';
-import { counted, listOf } from '../../checks/wording';
+import { counted, named } from '../../checks/wording';
 import type { PodSet } from '../../workloads/pod-set';
 import type { Assessment } from '../assessment';
 import { type Diagnosis, isDiagnosis, unlessMalformed } from '../diagnosis';
@@ -29,7 +29,7 @@ interface Ceiling {
 
 export function adviceOnGrowth({ scene: { fleet }, pods, outcomes, baseline, policies }: Assessment): Finding[] {
   // What a pool that is out of sight holds is not known.
-  if (!fleet.complete || fleet.opaque.length > 0 || fleet.pools.length === 0) return [];
+  if (!fleet.isKnown || fleet.pools.length === 0) return [];
   return [...pods].flatMap(([workload, all]) =>
     outcomes.get(workload)?.diagnosis ? [] : adviceOn(workload, all, baseline, policies),
   );
@@ -119,7 +119,7 @@ function ceilingOf(
   const notes = shortages.flatMap(({ shortage }) => shortage?.notes.slice(0, 1) ?? []);
   return {
     extra: most,
-    limit: `there is no more room in ${pools.length > 1 ? 'pools' : 'pool'} ${listOf(pools, 'and')}`,
+    limit: `there is no more room in ${named('pool', pools)}`,
     notes,
   };
 }

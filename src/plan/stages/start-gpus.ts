@@ -5,7 +5,7 @@ import { GpuSharing } from '../../api/nodes';
 import { gpuOptionsOf } from '../../catalog/offerings';
 import { error, warning } from '../../checks/finding';
 import type { ObjectSet } from '../../checks/objects';
-import { listOf, show } from '../../checks/wording';
+import { named, show } from '../../checks/wording';
 import type { EmptyNode } from '../../scheduling/problem';
 import { containersOf } from '../../workloads/pod-checks';
 import type { Diagnosis } from '../diagnosis';
@@ -26,7 +26,7 @@ export interface Installer {
 
 function poolsOf(nodes: readonly EmptyNode[], fleet: Fleet): string {
   const pools = fleet.titlesOf(nodes);
-  return `${pools.length > 1 ? 'pools' : 'pool'} ${listOf(pools, 'and')}`;
+  return named('pool', pools);
 }
 
 /** GKE's device plugin gives a container one share of a GPU. Under MPS it gives more, if the node has one GPU only. */

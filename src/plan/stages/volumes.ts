@@ -85,9 +85,8 @@ function withinReach(workload: Workload, pods: Pods, fleet: Fleet): Pods | Diagn
   if (unseen) return undecided(workload, `${unseen.why}, and the plan does not know which nodes those are`);
 
   const open = nodesOpenTo(pods, fleet);
-  const seesAll = fleet.complete && fleet.opaque.length === 0;
   const missed = limits.find((reach) => !open.some((node) => reaches(reach, node)));
-  if (missed && open.length > 0 && seesAll) {
+  if (missed && open.length > 0 && fleet.isKnown) {
     const [machines, zones] = [open.map(({ offering }) => offering.machineType), open.map(({ zone }) => zone)];
     const where = `it runs in pool ${listOf(fleet.titlesOf(open))}: on ${distinct(machines).join(', ')}, in ${distinct(zones).join(', ')}`;
     return { finding: error('volume-out-of-reach', workload, missed.why, { notes: [where], help: missed.help }) };

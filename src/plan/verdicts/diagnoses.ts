@@ -4,7 +4,7 @@ import type { PodTemplate } from '../../api/kubernetes';
 import { GKE_POOL_LABEL, NODE_POOL_LABEL, POOL_LABEL } from '../../api/labels';
 import { agentRequestsOn } from '../../catalog/system-pods';
 import { error, warning } from '../../checks/finding';
-import { counted, didYouMean, listOf, nearest, show } from '../../checks/wording';
+import { counted, didYouMean, listOf, named, nearest, show } from '../../checks/wording';
 import type { DaemonSet, EmptyFit, Unplaced } from '../../scheduling/problem';
 import { describeReason, type Reason } from '../../scheduling/reasons';
 import { type Resources, subtractResources, timesFitting } from '../../scheduling/resources';
@@ -118,7 +118,7 @@ export function provenShortage(
 
 export function tooLittleRoom({ batch, most, pools, notes }: Shortage, fleet: Fleet, admitted?: string): Diagnosis {
   const { workload, together, pods } = batch;
-  const hold = `${pools.length > 1 ? 'pools' : 'pool'} ${listOf(pools, 'and')} ${pools.length > 1 ? 'hold' : 'holds'} at most ${most}`;
+  const hold = `${named('pool', pools)} ${pools.length > 1 ? 'hold' : 'holds'} at most ${most}`;
   const wanted = counted(together, nounOf(batch));
   const pending = `${counted(together - most, 'pod')} would stay Pending`;
   const admission = admitted ? [`Kueue would admit it (${admitted}) and ${pending}`] : [];

@@ -1,4 +1,5 @@
 // What the plan cannot see through, and what it takes for granted. The table of fields says which is which.
+import { CLAIM_KIND } from '../../api/built-in';
 import type { KubeObject } from '../../api/kubernetes';
 import { GPU_RESOURCE, TPU_RESOURCE } from '../../api/labels';
 import { networkOfResource } from '../../catalog/networks';
@@ -24,7 +25,6 @@ import type { Workload } from '../workload';
 const STANDARD_RESOURCES = ['cpu', 'memory', 'ephemeral-storage', 'pods', GPU_RESOURCE, TPU_RESOURCE];
 /** Labels that NVIDIA's feature discovery and Node Feature Discovery give a node once it runs. */
 const ADDED_BY_DAEMONS = /^(nvidia\.com|feature\.node\.kubernetes\.io)\//;
-const CLAIM = { group: '', kind: 'PersistentVolumeClaim' };
 /** GKE makes this RuntimeClass, which sends a pod to a pool with a sandbox. */
 const SANDBOX = 'gvisor';
 
@@ -147,7 +147,7 @@ function usersAssumed({ template }: PodSet): string[] {
 
 function readClaims(set: PodSet, namespace: string, objects: ObjectSet): Readings[] {
   const named = valuesAt(set.template.spec, 'volumes.persistentVolumeClaim.claimName').flatMap(
-    (name) => objects.find(CLAIM, String(name), namespace)?.object ?? [],
+    (name) => objects.find(CLAIM_KIND, String(name), namespace)?.object ?? [],
   );
   return [...named, ...(set.claimTemplates ?? [])].map((claim) => {
     const [name] = valuesAt(claim, 'metadata.name');

@@ -1,4 +1,5 @@
 // From the volumes of a pod to what stands behind them: claims, classes and PersistentVolumes.
+import { CLAIM_KIND } from '../../api/built-in';
 import { fingerprint, groupBy, obtain } from '../../api/collections';
 import { DISK_DRIVER, IN_TREE_DISK_DRIVER, PLAIN_DISK_TYPE } from '../../api/disks';
 import type { ClaimTemplate, PodVolume } from '../../api/kubernetes';
@@ -11,7 +12,6 @@ import type { PodSet } from '../../workloads/pod-set';
 import { recordedCreations } from '../pools/record';
 import { isLate } from '../fields/values';
 import {
-  CLAIM,
   CLAIM_SHAPE,
   CLASS_SHAPE,
   type ClaimObject,
@@ -118,7 +118,7 @@ export class Storage {
     this.defaultClass = defaults.find((name) => name !== DEFAULT_CLASS) ?? (isGkes ? DEFAULT_CLASS : undefined);
 
     const volumes = objects.ofKind<VolumeObject>(VOLUME).filter(({ object }) => object.spec);
-    for (const { object } of objects.ofKind<ClaimObject>(CLAIM)) {
+    for (const { object } of objects.ofKind<ClaimObject>(CLAIM_KIND)) {
       obtain(this.namers, object.spec?.volumeName, () => []).push(`${namespaceOf(object)}/${object.metadata.name}`);
     }
     const free = volumes.filter(({ object }) => !object.spec.claimRef && !this.namers.has(object.metadata.name));
@@ -157,7 +157,7 @@ export class Storage {
   }
 
   public claimed(name: string, namespace: string): Mount | undefined {
-    const found = this.objects.find<ClaimObject>(CLAIM, name, namespace);
+    const found = this.objects.find<ClaimObject>(CLAIM_KIND, name, namespace);
     if (!found) return undefined;
     return obtain(this.byClaim, found, () => {
       const sharedAs = `${namespace}/${name}`;

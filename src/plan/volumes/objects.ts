@@ -8,7 +8,6 @@ import * as s from '../../manifests/crd/schema';
 import { faultsIn, fieldAt } from '../../manifests/crd/screen';
 import { open } from '../../workloads/schema';
 
-export const CLAIM = { group: '', kind: 'PersistentVolumeClaim' };
 export const VOLUME = { group: '', kind: 'PersistentVolume' };
 export const STORAGE_CLASS = { group: 'storage.k8s.io', kind: 'StorageClass' };
 

@@ -4,7 +4,7 @@ import { DISK_DRIVER } from '../../api/disks';
 import { HOSTNAME_LABEL, OS_LABEL } from '../../api/labels';
 import { error, Level, warning } from '../../checks/finding';
 import { counted } from '../../checks/wording';
-import { hostPortsOf, requiredAntiAffinityOf } from '../../scheduling/model/pods';
+import { requiredAntiAffinityOf } from '../../scheduling/model/pods';
 import type { EmptyNode } from '../../scheduling/problem';
 import { describeAmount } from '../../scheduling/resources';
 import { matchesSelector } from '../../scheduling/selectors';
@@ -12,6 +12,7 @@ import { byStage, togetherOf } from '../../workloads/pod-set';
 import { type Outcome, type Outcomes, record } from '../outcome';
 import { type Fleet, mostInFleet } from '../pools/fleet';
 import type { Pods } from '../pods';
+import { sharedPort } from '../verdicts/exclusions';
 import { roomOf } from '../verdicts/snapshot';
 import { titleOf, type Workload } from '../workload';
 import type { Mount } from './mounts';
@@ -159,7 +160,7 @@ function obstacleTo(own: readonly Share[], residents: readonly Share[], fleet: F
 
   const open = all.map(({ pods }) => obtain(openNodes, pods, () => new Set(nodesOpenTo(pods, fleet))));
   // A pod that fits no node has a fault of its own.
-  if (!fleet.complete || fleet.opaque.length > 0 || open.some(({ size }) => size === 0)) return undefined;
+  if (!fleet.isKnown || open.some(({ size }) => size === 0)) return undefined;
   const common = fleet.nodes.filter((node) => open.every((nodes) => nodes.has(node)));
   if (common.length === 0) return 'no node suits all of the pods';
   const needed = (resource: string): number => sumOf(all, ({ count, pods }) => count * (pods.requests[resource] ?? 0));
@@ -184,15 +185,7 @@ function repels({ template: a }: Pods, { template: b }: Pods): boolean {
       !(namespaces || namespaceSelector || mismatchLabelKeys || (matchLabelKeys && a !== b)) &&
       matchesSelector(labelSelector, b.metadata?.labels),
   );
-  const ports = hostPortsOf(b.spec);
-  return (
-    byLabel ||
-    hostPortsOf(a.spec).some((own) =>
-      ports.some(
-        ({ port, protocol, ip }) => port === own.port && protocol === own.protocol && (!ip || !own.ip || ip === own.ip),
-      ),
-    )
-  );
+  return byLabel || sharedPort(a, b) !== undefined;
 }
 
 /**

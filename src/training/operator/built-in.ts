@@ -1,9 +1,10 @@
 import { Size } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-28';
 import type { Construct } from 'constructs';
+import { WEBHOOK_GROUP } from '../../api/built-in';
 import { addSystemNamespace, Controller, type ControllerOptions } from '../../manifests/controller';
 import { addCrd } from '../../manifests/crd/definition';
-import { allow } from '../../manifests/identity';
+import { allow, EDIT, READ, STATUS } from '../../manifests/identity';
 import { addObject, metadataIn } from '../../manifests/object';
 import { Phase } from '../../manifests/phases';
 import { kubebuilderWebhook } from '../../manifests/webhooks';
@@ -18,11 +19,6 @@ const SECRET = 'jobset-webhook-server-cert';
 const MUTATING = 'jobset-mutating-webhook-configuration';
 const VALIDATING = 'jobset-validating-webhook-configuration';
 const PORTS = { health: 8081, metrics: 8443, webhook: 9443 };
-
-const WEBHOOK_GROUP = 'admissionregistration.k8s.io';
-const READ = ['get', 'list', 'watch'];
-const EDIT = [...READ, 'create', 'update', 'patch', 'delete'];
-const STATUS = ['get', 'update', 'patch'];
 
 const CLUSTER_RULES = [
   allow(EDIT, JOB_SET_CRD.group, ['jobsets']),

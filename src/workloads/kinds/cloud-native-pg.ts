@@ -1,4 +1,5 @@
 import type { Labels, ObjectMeta, PodSpec, PodTemplate } from '../../api/kubernetes';
+import { HOSTNAME_LABEL } from '../../api/labels';
 import type { NodeAffinity, PodAffinity } from '../../api/placement';
 import * as s from '../../manifests/crd/schema';
 import type { WorkloadKind } from '../kind';
@@ -9,7 +10,6 @@ import {
   claim,
   copied,
   DEFAULT_SECCOMP,
-  HOSTNAME,
   labelled,
   type Resources,
   servicePods,
@@ -70,7 +70,7 @@ function affinityOf(name: string, { affinity: own = {} }: ClusterSpec): PodSpec[
   };
   if (own.enablePodAntiAffinity === false) return stated;
   const peers = { [CLUSTER_LABEL]: name, 'cnpg.io/podRole': 'instance' };
-  return apart(stated, peers, own.topologyKey || HOSTNAME, own.podAntiAffinityType === 'required');
+  return apart(stated, peers, own.topologyKey || HOSTNAME_LABEL, own.podAntiAffinityType === 'required');
 }
 
 const CLUSTER: WorkloadKind<ClusterSpec> = {

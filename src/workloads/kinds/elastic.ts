@@ -1,5 +1,6 @@
 // Elastic Cloud on Kubernetes.
 import type { ClaimTemplate, Container, Labels, PodTemplate } from '../../api/kubernetes';
+import { HOSTNAME_LABEL } from '../../api/labels';
 import * as s from '../../manifests/crd/schema';
 import type { WorkloadKind } from '../kind';
 import { merged } from '../merge';
@@ -9,7 +10,6 @@ import {
   apart,
   claim,
   DEFAULT_SECCOMP,
-  HOSTNAME,
   labelled,
   type Resources,
   servicePods,
@@ -77,7 +77,7 @@ function podsOfNodeSet(cluster: string, nodes: NodeSet, version?: string): PodSe
   const peers = { [CLUSTER_LABEL]: cluster };
   const claimStem = `${cluster}-es-${name}`;
   const labels = { ...peers, 'elasticsearch.k8s.elastic.co/statefulset-name': claimStem };
-  const affinity = podTemplate?.spec?.affinity ?? apart(undefined, peers, HOSTNAME);
+  const affinity = podTemplate?.spec?.affinity ?? apart(undefined, peers, HOSTNAME_LABEL);
   const init = [
     { name: 'elastic-internal-init-filesystem', resources: INIT_DEFAULTS },
     { name: 'elastic-internal-suspend' },

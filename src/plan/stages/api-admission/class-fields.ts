@@ -1,4 +1,5 @@
 // The fields of a pod that its PriorityClass and RuntimeClass fill in. The API server refuses a pod that says otherwise.
+import { PRIORITY_CLASS_KIND } from '../../../api/built-in';
 import { error, type Finding, warning } from '../../../checks/finding';
 import { show } from '../../../checks/wording';
 import { parseResources } from '../../../scheduling/resources';
@@ -7,8 +8,6 @@ import type { Policies } from '../../policies';
 import { whyWhole } from '../../whole-input';
 import type { Workload } from '../../workload';
 import type { Pods } from '../../pods';
-
-const PRIORITY_CLASS = { group: 'scheduling.k8s.io', kind: 'PriorityClass' };
 
 export function* priorityConflicts(
   workload: Workload,
@@ -23,7 +22,7 @@ export function* priorityConflicts(
     const source = priority.className ? `PriorityClass ${show(priority.className)}` : 'a pod with no PriorityClass';
     const message = `its pod's ${field} is ${show(given)}, but must be that of ${source}, ${show(value)}`;
     const help = 'remove it, and name a PriorityClass that has that value';
-    yield priority.className || whyWhole(objects, PRIORITY_CLASS)
+    yield priority.className || whyWhole(objects, PRIORITY_CLASS_KIND)
       ? error('invalid-pod', workload, message, { help })
       : warning('placement-undecided', workload, `${message}, unless the cluster has a default class`, { help });
   }

@@ -3,7 +3,7 @@ import { distinct } from '../../../api/collections';
 import type { Container, Labels, PodSpec } from '../../../api/kubernetes';
 import { POD_SECURITY_LABEL } from '../../../api/labels';
 import { error, type Finding, warning } from '../../../checks/finding';
-import { didYouMean, listOf, show } from '../../../checks/wording';
+import { didYouMean, listOf, named, show } from '../../../checks/wording';
 import { containersOf } from '../../../workloads/pod-checks';
 import type { PodSet } from '../../../workloads/pod-set';
 import { valuesAt } from '../../fields/values';
@@ -151,7 +151,7 @@ function appArmorAnnotations({ annotations }: Pod): string[] {
 
 function titleOf(containers: readonly Container[]): string {
   const names = containers.map(({ name }) => name);
-  return `container${names.length > 1 ? 's' : ''} ${listOf(names, 'and')}`;
+  return named('container', names);
 }
 
 /** The controls that a namespace with these labels enforces. */

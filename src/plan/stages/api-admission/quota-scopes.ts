@@ -1,4 +1,5 @@
 // Which pods a ResourceQuota counts, and the quota that GKE demands of critical pods.
+import { isGkeNamespace } from '../../../api/built-in';
 import { error } from '../../../checks/finding';
 import { show } from '../../../checks/wording';
 import { matchesRequirement } from '../../../scheduling/selectors';
@@ -7,7 +8,7 @@ import { parseResources } from '../../../scheduling/resources';
 import { valuesAt } from '../../fields/values';
 import type { Outcome } from '../../outcome';
 import { type Policies, type QuotaScope, type ResourceQuotaObject, SYSTEM_PRIORITIES } from '../../policies';
-import { isGkeNamespace, whyWhole } from '../../whole-input';
+import { whyWhole } from '../../whole-input';
 import type { Workload } from '../../workload';
 import type { Pods } from '../../pods';
 

@@ -1,5 +1,6 @@
 // The objects that a pod names. Without one, the API server refuses the pod, or its containers never start.
 import { distance } from 'fastest-levenshtein';
+import { isGkeNamespace, NAMESPACE_KIND } from '../../../api/built-in';
 import { groupBy, obtain } from '../../../api/collections';
 import type { PodSpec } from '../../../api/kubernetes';
 import { WORKLOAD_PRIORITY_CLASS } from '../../../api/kueue';
@@ -12,7 +13,7 @@ import { isLate, valuesAt } from '../../fields/values';
 import type { Outcome } from '../../outcome';
 import { SYSTEM_PRIORITIES } from '../../policies';
 import { recordedCreations } from '../../pools/record';
-import { isGkeNamespace, whyWhole } from '../../whole-input';
+import { whyWhole } from '../../whole-input';
 import type { Workload } from '../../workload';
 
 const MAX_TYPOS = 2;
@@ -207,7 +208,7 @@ function namesOf(objects: ObjectSet, referent: Referent, namespace?: string): st
 
 function namespaceOfPods(workload: Workload, objects: ObjectSet): Finding | string | undefined {
   const { namespace } = workload;
-  if (objects.has({ group: '', kind: 'Namespace' }, namespace) || isGkeNamespace(namespace)) return undefined;
+  if (objects.has(NAMESPACE_KIND, namespace) || isGkeNamespace(namespace)) return undefined;
   const title = `Namespace ${show(namespace)}`;
   if (!recordedCreations(objects)?.cluster || isLate(namespace)) {
     return `${title} exists, and has no limits or policies but those in the input`;

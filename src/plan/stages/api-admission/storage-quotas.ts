@@ -1,4 +1,5 @@
 // What a namespace's ResourceQuotas and LimitRanges allow of claims. A pod whose claim is refused never starts.
+import { CLAIM_KIND } from '../../../api/built-in';
 import { groupBy, obtain, sumOf } from '../../../api/collections';
 import { error, type Finding, warning } from '../../../checks/finding';
 import { namespaceOf } from '../../../checks/objects';
@@ -11,7 +12,6 @@ import type { Candidate, Outcomes } from '../../outcome';
 import type { Policies } from '../../policies';
 import { scopesOf } from './quota-scopes';
 
-const CLAIM = { group: '', kind: 'PersistentVolumeClaim' };
 /** A line of a quota that counts claims or their size, of one class or of all. */
 const STORAGE_KEY = /^(?:(.+)\.storageclass\.storage\.k8s\.io\/|count\/)?(requests\.storage|persistentvolumeclaims)$/;
 
@@ -34,7 +34,7 @@ function claimsUsedBy([workload, all]: Candidate, { objects }: Policies): { name
   const names = all.flatMap(({ template }) => valuesAt(template.spec, 'volumes.persistentVolumeClaim.claimName'));
   return {
     named: [...new Set(names)]
-      .flatMap((name) => objects.find(CLAIM, String(name), workload.namespace) ?? [])
+      .flatMap((name) => objects.find(CLAIM_KIND, String(name), workload.namespace) ?? [])
       .map(({ object }) => claimsOf(object)),
     made: all.flatMap(({ set, template }) =>
       [...(set.claimTemplates ?? []), ...valuesAt(template.spec, 'volumes.ephemeral.volumeClaimTemplate')].map((each) =>
@@ -48,7 +48,7 @@ function claimsUsedBy([workload, all]: Candidate, { objects }: Policies): { name
 export function claimStorageQuotas(candidates: readonly Candidate[], policies: Policies): Outcomes {
   const held = new Map<string, number>();
   const outcomes: Outcomes = new Map();
-  const inInput = groupBy(policies.objects.ofKind(CLAIM), ({ object }) => namespaceOf(object));
+  const inInput = groupBy(policies.objects.ofKind(CLAIM_KIND), ({ object }) => namespaceOf(object));
   for (const candidate of candidates) {
     const [workload, all] = candidate;
     const { namespace } = workload;
@@ -94,7 +94,9 @@ export function claimStorageQuotas(candidates: readonly Candidate[], policies: P
 }
 
 function* outsideLimits([workload]: Candidate, claims: readonly Claims[], policies: Policies): Iterable<Finding> {
-  for (const { name, min, max } of policies.limitsIn(workload.namespace).filter(({ type }) => type === CLAIM.kind)) {
+  for (const { name, min, max } of policies
+    .limitsIn(workload.namespace)
+    .filter(({ type }) => type === CLAIM_KIND.kind)) {
     for (const { bytes } of claims.filter((each) => each.bytes > 0)) {
       const [isLow, isHigh] = [bytes < amountOf(min?.storage), bytes > amountOf(max?.storage)];
       if (!isLow && !isHigh) continue;
