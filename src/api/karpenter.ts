@@ -1,6 +1,7 @@
 // The objects that the node controller works with: Karpenter's NodePool and NodeClaim, and our GkeNodeClass.
 import type { Offering } from './cloud';
 import type { Condition, KubeObject, Labels, ResourceList } from './kubernetes';
+import { UNREGISTERED_TAINT_KEY } from './labels';
 import type { Taint } from './placement';
 
 export const KARPENTER_API_VERSION = 'karpenter.sh/v1';
@@ -18,6 +19,7 @@ export const NODE_CLASS_LABEL = 'stowage.dev/gkenodeclass';
 export const REGISTERED_LABEL = 'karpenter.sh/registered';
 export const INITIALIZED_LABEL = 'karpenter.sh/initialized';
 
+export const UNREGISTERED_TAINT: Taint = { key: UNREGISTERED_TAINT_KEY, value: 'true', effect: 'NoSchedule' };
 /** On a node that is being given back. */
 export const DISRUPTED_TAINT_KEY = 'karpenter.sh/disrupted';
 /** On a node that is held for a gang whose pods are not bound yet. Its value is the name of the node's claim. */

@@ -1,4 +1,4 @@
-import { type PoolSpec, regionOf } from '../api/cloud';
+import { MAX_GKE_POOL_NAME, type PoolSpec, regionOf } from '../api/cloud';
 import type { Labels } from '../api/kubernetes';
 import type { GpuOptions, NodeOptions } from '../api/nodes';
 import type { FieldChecker } from '../checks/fields';
@@ -19,7 +19,7 @@ import {
 } from './machines';
 import { isZoneOfItsRegion, zonesOf } from './zones';
 
-const POOL_NAME = letterFirstLabel(39);
+const POOL_NAME = letterFirstLabel(MAX_GKE_POOL_NAME);
 export const MAX_NODES_IN_A_ZONE = 1000;
 const MAX_LABEL_CHARACTERS = 1024;
 const RESERVED_DOMAINS = ['kubernetes.io', 'k8s.io', 'cloud.google.com', 'gke.io', 'gke.networks.io'];

@@ -7,7 +7,7 @@ import { drawPage, type Tone } from '../formats/page/page';
 import { drawNotes, drawTable, noteOn } from '../formats/page/parts';
 import { printable, type Table } from '../formats/table';
 import { findingText, textTable } from '../formats/text';
-import { changeTables, costChangeTable, describeCostChange } from '../plan/formats/changes';
+import { changeTables, costChangeTable, describeCostChange } from '../plan/formats/change-tables';
 import { findingBlocks } from '../plan/formats/markdown';
 import { describeMonth, SCENARIO_TITLES, SCENARIOS } from '../plan/formats/tables';
 import { Verdict } from '../plan/report';

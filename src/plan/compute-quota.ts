@@ -9,11 +9,12 @@ import { GLOBAL_METRICS, instanceCharges, machineCharges } from '../catalog/quot
 import { error, type Finding, warning } from '../checks/finding';
 import { listOf } from '../checks/wording';
 import type { EmptyNode } from '../scheduling/problem';
-import { type Fleet, mostInFleet } from './pools/fleet';
+import type { Fleet } from './pools/fleet';
+import { mostInFleet } from './pools/limits';
 import { GLOBAL, type ProjectQuotas, QUOTAS_COMMAND } from './project-quotas';
 import type { ComputeQuota } from './report';
-import { kindKey } from './verdicts/snapshot';
 import { type PackedNode } from './verdicts/batch';
+import { kindKey } from './verdicts/nodes';
 
 /** What one kind of node takes of one quota. */
 interface Charge {

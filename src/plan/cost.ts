@@ -4,12 +4,13 @@ import { HOURS_IN_A_MONTH } from '../catalog/disk-prices';
 import type { Prices } from '../catalog/prices';
 import { error, type Finding, warning } from '../checks/finding';
 import type { EmptyNode } from '../scheduling/problem';
-import { type Fleet, mostInPool } from './pools/fleet';
+import type { Fleet } from './pools/fleet';
 import { type FleetPool } from './pools/fleet-pool';
+import { mostInPool } from './pools/limits';
 import type { HourlyCost, MonthlyCost, PlanCost } from './report';
-import { loadOf, shareOf } from './verdicts/snapshot';
 import { type PackedNode } from './verdicts/batch';
 import { type Batch } from './verdicts/batch';
+import { loadOf, shareOf } from './verdicts/nodes';
 
 /** An unknown price is a term of its own, so that no sum can pass it off as zero. */
 export function total(prices: Iterable<number | undefined>): HourlyCost {

@@ -5,7 +5,7 @@ import { type Finding, info } from '../checks/finding';
 import { named } from '../checks/wording';
 import type { Fleet } from './pools/fleet';
 import { type PlannedWorkload, Verdict } from './report';
-import { acceptsPod } from './verdicts/snapshot';
+import { acceptsPod } from './verdicts/nodes';
 import { titleOf, type Workload } from './workload';
 
 /** Where its pods may land, as far as anything in it says. */

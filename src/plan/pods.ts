@@ -2,7 +2,7 @@ import type { PodTemplate, PodSpec } from '../api/kubernetes';
 import type { Resources } from '../scheduling/resources';
 import type { PodSet } from '../workloads/pod-set';
 import type { Priority } from './policies';
-import type { Mount } from './volumes/mounts';
+import type { Mount } from './volumes/mount';
 
 /** A pod set with the defaults of its namespace. */
 

@@ -13,8 +13,8 @@ import { addObject, lazily, nonEmpty } from '../manifests/object';
 import { Phase } from '../manifests/phases';
 import { parseJson } from './input/documents';
 import { mismatchWith } from './input/schema';
-import type { PlanInput } from './make-report';
-import type { KnownPool } from './pools/gcloud';
+import type { PlanInput } from './plan-input';
+import type { KnownPool } from './pools/known-pool';
 import { ProjectQuotas } from './project-quotas';
 
 const NAME = 'stowage-plan';

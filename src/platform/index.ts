@@ -1,6 +1,7 @@
 export type { AssignOptions } from './assignment';
 export type { OperatorOptions } from './operators';
-export { type ExistingCluster, Platform, type PlatformProps, type SystemPoolOptions } from './platform';
+export { Platform } from './platform';
+export type { ExistingCluster, PlatformProps, SystemPoolOptions } from './platform-props';
 export { Pool, type PoolProps } from './pool';
 export { Quota } from './quota';
 export { Scaling } from './scaling';

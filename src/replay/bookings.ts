@@ -3,9 +3,9 @@ import { groupBy, obtain } from '../api/collections';
 import { GANGS_IN_A_SOLVE } from '../api/provisioning';
 import { Sorted } from '../plan/queues/state';
 import { countFitting } from '../scheduling/model/vectors';
-import type { Cluster, Node } from './cluster';
+import type { Cluster } from './cluster';
 import type { Holds } from './holds';
-import type { Group, Release, Run } from './runs';
+import type { Group, Node, Release, Run } from './state';
 import type { Purchase, ScaleUp, Want } from './scale-up';
 
 /** Room on the nodes that there are, which is taken but not yet held, and the pods that are left. */

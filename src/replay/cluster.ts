@@ -1,76 +1,24 @@
 // The nodes that there are at a moment, and what they have cost. Their kinds, room and limits are the solver's.
 import { distinct, fingerprint, groupBy, obtain, sumOf } from '../api/collections';
 import type { PodTemplate } from '../api/kubernetes';
+import { kindKey } from '../plan/verdicts/nodes';
 import type { Bill } from './bill';
-import type { FleetPool } from '../plan/pools/fleet-pool';
 import type { Pods } from '../plan/pods';
-import { type ClusterSnapshot, kindKey } from '../plan/verdicts/snapshot';
+import type { ClusterSnapshot } from '../plan/verdicts/snapshot';
 import { Headroom } from '../scheduling/model/headroom';
 import { compileSupply } from '../scheduling/model/kinds';
 import { emptyNodeOf } from '../scheduling/model/launches';
 import { Looks } from '../scheduling/model/looks';
-import type { Kind as SolverKind } from '../scheduling/model/kind';
 import { addTimes, toVector, type Vector } from '../scheduling/model/vectors';
-import type { EmptyNode } from '../scheduling/problem';
 import type { Resources } from '../scheduling/resources';
-import type { Clock, Timer } from './clock';
+import type { Clock } from './clock';
 import { FitIndex } from './fit-index';
 import { Gauge } from './gauge';
-import type { Hold } from './runs';
+import type { Kind, Node, Pool, PoolRecord } from './state';
 
 export const HOUR = 3600;
 /** kube-scheduler counts 100m of CPU for a pod that asks for none, so each pod weighs a little. */
 const SPREAD_WEIGHTS: Resources = { cpu: 1, memory: 1, pods: 0.01 };
-
-/** What is reported of a pool, which is several of the fleet's if it has slices or limits by zone. */
-export interface PoolRecord {
-  readonly title: string;
-  readonly nodes: Gauge;
-  readonly hoursByMachineType: Record<string, number>;
-  /** Before discounts. */
-  idleDollars: number;
-}
-
-export interface Pool {
-  readonly spec: FleetPool;
-  readonly record: PoolRecord;
-  readonly kinds: Kind[];
-  count: number;
-  /** Those that are ready and have no pod, the longest so first. */
-  readonly empty: Set<Node>;
-}
-
-export interface Kind {
-  readonly model: SolverKind;
-  readonly node: EmptyNode;
-  readonly pool: Pool;
-  readonly allocatable: Vector;
-  /** Both are scored by how full a node is. */
-  readonly ready: FitIndex<Node>;
-  readonly starting: FitIndex<Node>;
-  count: number;
-}
-
-export interface Node {
-  readonly kind: Kind;
-  /** What is neither taken nor promised. */
-  readonly room: Vector;
-  readonly holds: Set<Hold>;
-  /** Always-on pods, which keep it for good. */
-  readonly residents: { readonly namespace: string; readonly share: number }[];
-  readonly launchedAt: number;
-  state: 'starting' | 'ready' | 'gone';
-  /** As kube-scheduler weighs it. */
-  fullness: number;
-  emptySince: number;
-  /** Its start, or its interruption. */
-  timer: Timer | undefined;
-  /** The sum of the shares of it that running pods take. */
-  load: number;
-  /** What a share of 1 would have paid for it so far. */
-  paid: number;
-  paidUpTo: number;
-}
 
 export class Cluster {
   public readonly resourceNames: readonly string[];

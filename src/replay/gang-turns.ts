@@ -2,8 +2,7 @@
 // only one gang at a time holds room in a pool while it lacks more, and the others wait behind it.
 import { distinct, obtain } from '../api/collections';
 import { Sorted } from '../plan/queues/state';
-import type { Pool } from './cluster';
-import type { Run } from './runs';
+import type { Pool, Run } from './state';
 
 const poolsOf = ({ release: { forms } }: Run): readonly Pool[] =>
   forms.length === 1 ? forms[0].reach.pools : distinct(forms.flatMap(({ reach }) => reach.pools));

@@ -2,8 +2,8 @@
 import { countFitting } from '../scheduling/model/vectors';
 import type { Loss } from './accounts';
 import type { Clock } from './clock';
-import { type Cluster, HOUR, type Node, shareOf } from './cluster';
-import type { Form, Group, Hold, Run } from './runs';
+import { type Cluster, HOUR, shareOf } from './cluster';
+import type { Form, Group, Hold, Node, Run } from './state';
 
 export class Holds {
   /** The runs that have changed in this moment. */

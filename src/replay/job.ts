@@ -2,7 +2,7 @@ import type { Shape as QueuedShape } from '../plan/queues/machine';
 import { type Account, type Causes, noCauses } from './accounts';
 import type { Clock } from './clock';
 import type { Gauge } from './gauge';
-import type { Release, Run, Task } from './runs';
+import type { Release, Run, Task } from './state';
 import type { Shape } from './shapes';
 import type { TraceJob } from './trace';
 

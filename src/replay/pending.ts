@@ -1,9 +1,8 @@
 // The pods that wait for a node, indexed so that a node with room finds the first that it can take.
 import { obtain } from '../api/collections';
 import type { Vector } from '../scheduling/model/vectors';
-import type { Kind } from './cluster';
 import { FitIndex } from './fit-index';
-import type { Group, Reach } from './runs';
+import type { Group, Kind, Reach } from './state';
 
 /** Pods of one reach and one priority. Sizes are negated, so that "at least" means "fits". */
 interface Line {

@@ -7,11 +7,11 @@ import type { Assessment } from '../plan/assessment';
 import { Admission, withFlavors } from '../plan/queues/admission';
 import { confined } from '../plan/queues/provisioning';
 import { noNode, provenShortage } from '../plan/verdicts/diagnoses';
-import { acceptsPod } from '../plan/verdicts/snapshot';
 import { type Batch } from '../plan/verdicts/batch';
+import { acceptsPod } from '../plan/verdicts/nodes';
 import { countFitting, fits, type Vector } from '../scheduling/model/vectors';
-import { type Cluster, type Kind, placementKey, type Pool } from './cluster';
-import type { Form, Reach, Release } from './runs';
+import { type Cluster, placementKey } from './cluster';
+import type { Form, Kind, Pool, Reach, Release } from './state';
 import { reasonIn, type Shape } from './shapes';
 
 /** The plan takes milliseconds to word a reason, and a report has use for only so many. */

@@ -4,7 +4,8 @@ import { type BudgetSpec, NEVER, NODE_POOL_KIND, type NodePoolObject, parseDurat
 import { capOf, DISRUPTION_INTERVAL, MIN_QUIET, SETTLE_AFTER_TAINT } from '../api/provisioning';
 import type { ObjectSet } from '../checks/objects';
 import type { Clock } from './clock';
-import type { Cluster, Pool } from './cluster';
+import type { Cluster } from './cluster';
+import type { Pool } from './state';
 
 /** The open-source autoscaler's defaults, in seconds. GKE does not publish its own. */
 const GKE = { unneeded: 600, afterScaleUp: 600, loop: 10, nodesAtOnce: 10 };

@@ -4,15 +4,15 @@ import { NODE_POOL_KIND, type NodePoolObject } from '../api/karpenter';
 import { GPU_RESOURCE, TPU_RESOURCE } from '../api/labels';
 import type { ObjectSet } from '../checks/objects';
 import { isReserved } from '../plan/cost';
-import { chargeOf } from '../plan/pools/fleet';
-import { kindKey } from '../plan/verdicts/snapshot';
+import { chargeOf } from '../plan/pools/limits';
+import { kindKey } from '../plan/verdicts/nodes';
 import { countFitting, fits } from '../scheduling/model/vectors';
 import { tooSmallFor } from '../scheduling/node-limit';
 import type { Pool as SolverPool, Solution } from '../scheduling/problem';
 import { solve } from '../scheduling/solve';
-import type { Cluster, Kind, Pool } from './cluster';
+import type { Cluster } from './cluster';
 import { isLess } from './rank';
-import type { Form, Group } from './runs';
+import type { Form, Group, Kind, Pool } from './state';
 
 const MOST_REMEMBERED = 20_000;
 

@@ -4,11 +4,11 @@ import { countFitting } from '../scheduling/model/vectors';
 import type { Loss } from './accounts';
 import { Bookings } from './bookings';
 import type { Clock, Timer } from './clock';
-import type { Cluster, Kind, Node, Pool } from './cluster';
+import type { Cluster } from './cluster';
 import { GangTurns } from './gang-turns';
 import { Holds } from './holds';
 import { Pending } from './pending';
-import { type Group, type Hold, type Release, Run, type Task } from './runs';
+import { type Group, type Hold, type Kind, type Node, type Pool, type Release, Run, type Task } from './state';
 import type { ScaleDown } from './scale-down';
 import type { Purchase, ScaleUp, Want } from './scale-up';
 

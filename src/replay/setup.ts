@@ -1,4 +1,4 @@
-import type { PlanInput } from '../plan/make-report';
+import type { PlanInput } from '../plan/plan-input';
 
 /** The platform that a trace is replayed on: what the plan reads. */
 export type Setup = PlanInput;

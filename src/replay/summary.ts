@@ -1,8 +1,8 @@
 // From the books of a finished simulation to its report.
 import { compareText, distinct, groupBy, sumOf } from '../api/collections';
 import { HOURS_IN_A_MONTH } from '../catalog/disk-prices';
+import { mostInFleet } from '../plan/pools/limits';
 import type { BillLine } from './bill';
-import { mostInFleet } from '../plan/pools/fleet';
 import type { Account, Loss } from './accounts';
 import { HOUR } from './cluster';
 import { stepFor } from './gauge';

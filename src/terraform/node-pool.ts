@@ -8,9 +8,10 @@ import {
 import { DataResource } from 'cdktf';
 import { Construct } from 'constructs';
 import { computeName, type PoolSpec, regionOf } from '../api/cloud';
+import { UNREGISTERED_TAINT } from '../api/karpenter';
 import { POOL_LABEL, UNREGISTERED_TAINT_KEY } from '../api/labels';
 import { CapacityType, GpuDriver, type NodeOptions } from '../api/nodes';
-import type { IPool, PoolAccelerator, Taint, Toleration } from '../api/placement';
+import type { IPool, PoolAccelerator, Toleration } from '../api/placement';
 import { type Hardware, hardwareOf } from '../catalog/hardware';
 import { fabricOf, FABRICS } from '../catalog/networks';
 import { GPU_TAINT, offeringsOf } from '../catalog/offerings';
@@ -260,7 +261,6 @@ function reservationAffinity({
 }
 
 const EFFECTS = { NoSchedule: 'NO_SCHEDULE', PreferNoSchedule: 'PREFER_NO_SCHEDULE', NoExecute: 'NO_EXECUTE' };
-const UNREGISTERED: Taint = { key: UNREGISTERED_TAINT_KEY, value: 'true', effect: 'NoSchedule' };
 
 function nodeConfig({ nodes, scaler }: PoolSpec, hardware: Hardware): ContainerNodePoolNodeConfig {
   const { gpu, localSsds } = hardware;
@@ -268,7 +268,11 @@ function nodeConfig({ nodes, scaler }: PoolSpec, hardware: Hardware): ContainerN
   const own = (nodes.taints ?? []).filter(({ key }) => key !== UNREGISTERED_TAINT_KEY);
   // Such a pool does not wait for the system pool, without which GKE would leave this taint out.
   const needsGpuTaint = gpu && nodes.createBeforeDestroy && !own.some(({ key }) => key === GPU_TAINT.key);
-  const taints = [...own, ...(needsGpuTaint ? [GPU_TAINT] : []), ...(scaler === 'provisioner' ? [UNREGISTERED] : [])];
+  const taints = [
+    ...own,
+    ...(needsGpuTaint ? [GPU_TAINT] : []),
+    ...(scaler === 'provisioner' ? [UNREGISTERED_TAINT] : []),
+  ];
   return {
     machineType: hardware.machine.name,
     spot: nodes.capacityType === CapacityType.SPOT,

@@ -6,7 +6,7 @@ import { tokensIn } from '../checks/tokens';
 import { show } from '../checks/wording';
 import { PHASES, phaseOf } from '../manifests/phases';
 import { bindsAtOnce } from '../plan/volumes/binding';
-import { Storage } from '../plan/volumes/mounts';
+import { Storage } from '../plan/volumes/storage';
 import { type HelmChart, MAX_RELEASE_BYTES } from './helm-chart';
 import { expandUnscreened } from '../workloads/expand';
 

@@ -1,6 +1,7 @@
 import { Duration } from 'cdk8s';
 import { offeringsOf } from '../../src/catalog/offerings';
-import { parsePools, toGcloud } from '../../src/plan/pools/gcloud';
+import { parsePools } from '../../src/plan/pools/gcloud';
+import { toGcloud } from '../../src/plan/pools/to-gcloud';
 import { deployment, job, object, planOf, pod, pool, SYSTEM } from './support';
 
 const google = (labels) =>

@@ -1,7 +1,8 @@
 import { Size } from 'cdk8s';
 import { CapacityType, GpuDriver, GpuSharing } from '../../src/api';
 import { offeringsOf } from '../../src/catalog/offerings';
-import { parsePools, toGcloud } from '../../src/plan/pools/gcloud';
+import { parsePools } from '../../src/plan/pools/gcloud';
+import { toGcloud } from '../../src/plan/pools/to-gcloud';
 import { deployment, planOf, pod, pool, SYSTEM } from './support';
 
 const listed = (more = {}, config = {}) => ({

@@ -1,10 +1,10 @@
 // The replay's node-hours, against those that the real controller buys on the fake cloud for the same jobs.
 import { App, Testing } from 'cdk8s';
 import { sumOf } from '../../src/api/collections';
-import { AGENTS } from '../../src/plan/pools/fleet';
 import { Platform, Quota, Scaling } from '../../src/k8s';
 import { Planner } from '../../src/plan/planner';
 import { holds } from '../../src/controller/state/conditions';
+import { AGENTS } from '../../src/plan/pools/declared-fleet';
 import { runReplay } from '../../src/replay/run';
 import { consuming, gangRequest, pod } from '../controller/support/objects';
 import { SECOND, Simulation } from '../controller/support/simulation';

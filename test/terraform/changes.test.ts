@@ -14,7 +14,8 @@ import {
 } from '../../src';
 import { gkePoolsOf } from '../../src/catalog/placement';
 import { PROVIDER_FIELDS, isIamMember } from '../../src/catalog/provider-fields';
-import { parsePools, toGcloud } from '../../src/plan/pools/gcloud';
+import { parsePools } from '../../src/plan/pools/gcloud';
+import { toGcloud } from '../../src/plan/pools/to-gcloud';
 import { poolSpecOf } from '../../src/terraform/node-pool';
 import { configOf, newStack, only, reportIn, resourcesOf } from './support';
 import { ACCELERATOR_POOLS, chartOf, clusterIn, KEY, PROJECT, VARIANTS, ZONES } from './variants';

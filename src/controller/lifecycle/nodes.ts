@@ -4,13 +4,14 @@ import {
   INITIALIZED_LABEL,
   REGISTERED_LABEL,
   TERMINATION_FINALIZER,
+  UNREGISTERED_TAINT,
 } from '../../api/karpenter';
 import type { Labels, Node } from '../../api/kubernetes';
 import { NODE_CLAIM_NAME_LABEL, UNREGISTERED_TAINT_KEY } from '../../api/labels';
 import { withoutIdleDriver } from '../../api/node-labels';
 import type { Taint } from '../../api/placement';
 import { parseResources } from '../../scheduling/resources';
-import { describeTaint } from '../../scheduling/taints';
+import { describeTaint, isShortLived } from '../../scheduling/taints';
 import type { Context } from '../context';
 import { causeOf, type Claim, isBooked, isDeleting, isLeaving } from '../state/claims';
 import { awaited, type ConditionChanges, holds } from '../state/conditions';
@@ -18,15 +19,11 @@ import { bookedTaint } from '../state/passes';
 import { Mutex } from '../work-queue';
 import { agentsFor, CORDON_TAINT_KEY } from './agents';
 
-const UNREGISTERED: Taint = { key: UNREGISTERED_TAINT_KEY, value: 'true', effect: 'NoSchedule' };
 export const DISRUPTED: Taint = { key: DISRUPTED_TAINT_KEY, effect: 'NoSchedule' };
 const OUR_TAINT_KEYS = [UNREGISTERED_TAINT_KEY, BOOKED_TAINT_KEY, DISRUPTED_TAINT_KEY];
 /** On a node that we have cordoned, and may therefore uncordon. */
 const CORDONED_ANNOTATION = 'stowage.dev/cordoned';
 
-/** Kubernetes' own taints on a node that is still starting. */
-const SHORT_LIVED_TAINT =
-  /^(node\.kubernetes\.io\/(not-ready|unreachable|network-unavailable)|node\.cloudprovider\.kubernetes\.io\/uninitialized|readiness\.k8s\.io\/.*)$/;
 const EXCLUDE_FROM_LOAD_BALANCERS = 'node.kubernetes.io/exclude-from-external-load-balancers';
 
 const hasTaint = (taints: readonly Taint[] = [], { key, effect }: Taint): boolean =>
@@ -34,15 +31,13 @@ const hasTaint = (taints: readonly Taint[] = [], { key, effect }: Taint): boolea
 
 const isOurCordon = (node: Node): boolean => node.metadata.annotations?.[CORDONED_ANNOTATION] === 'true';
 
-export const isUnregistered = (node: Node): boolean => hasTaint(node.spec?.taints, UNREGISTERED);
+export const isUnregistered = (node: Node): boolean => hasTaint(node.spec?.taints, UNREGISTERED_TAINT);
 
 /** What a registered node still lacks, as its claim's `Initialized` condition. Nothing once it can take its pods. */
 export function awaitedOf(claim: Claim, node: Node): ConditionChanges[string] {
   if (node.metadata.labels?.[INITIALIZED_LABEL]) return undefined;
   if (!holds(node, 'Ready')) return awaited('NodeNotReady', 'the node is not Ready');
-  const taint = node.spec?.taints?.find(
-    (each) => SHORT_LIVED_TAINT.test(each.key) || hasTaint(claim.spec.startupTaints, each),
-  );
+  const taint = node.spec?.taints?.find((each) => isShortLived(each) || hasTaint(claim.spec.startupTaints, each));
   if (taint) return awaited('StartupTaintsExist', `the node still has the taint ${describeTaint(taint)}`);
   const allocatable = parseResources(node.status?.allocatable);
   // No pod asked for an adopted node, but those that it stands in for may need its GPUs.
@@ -63,7 +58,7 @@ export class NodeKeeper {
     const { state, assignments } = this.context;
     const awaitsPods = assignments.podsFor(claim).some((pod) => !pod.spec.nodeName);
     const closers = [
-      ...(initialized ? [] : [UNREGISTERED]),
+      ...(initialized ? [] : [UNREGISTERED_TAINT]),
       ...(isBooked(claim) ? [bookedTaint(claim)] : []),
       ...(isLeaving(claim) ? [DISRUPTED] : []),
     ];

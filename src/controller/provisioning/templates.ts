@@ -4,6 +4,7 @@ import type { Container, PodTemplate } from '../../api/kubernetes';
 import { containerDefaults } from '../../api/limit-ranges';
 import type { DaemonSet } from '../../scheduling/problem';
 import { addResources, formatResources, parseResources } from '../../scheduling/resources';
+import { deviceTolerations } from '../../scheduling/taints';
 import { timeOf } from '../clock';
 import { keyOf } from '../kube/client';
 import type { DaemonSetObject } from '../kube/objects';
@@ -26,12 +27,10 @@ export function asAdmitted(state: State, { metadata, spec }: PodTemplate, namesp
     overhead: runtime?.overhead?.podFixed ?? spec.overhead,
     nodeSelector: { ...runtime?.scheduling?.nodeSelector, ...spec.nodeSelector },
   };
-  // GKE lets a pod that asks for a GPU tolerate the GPU's taint.
-  const devices = Object.keys(requestsOf({ spec: filled })).filter((resource) => resource.includes('/'));
   const tolerations = [
     ...(spec.tolerations ?? []),
     ...(runtime?.scheduling?.tolerations ?? []),
-    ...devices.map((key) => ({ key, operator: 'Exists', effect: 'NoSchedule' }) as const),
+    ...deviceTolerations(requestsOf({ spec: filled })),
   ];
   return { metadata: { ...metadata, namespace }, spec: { ...filled, tolerations } };
 }

@@ -1,9 +1,7 @@
-// What differs between two plans: as plain data, and as tables.
-import { distinct, groupBy } from '../../api/collections';
+// What differs between two plans, as plain data.
+import { groupBy } from '../../api/collections';
 import type { Finding } from '../../checks/finding';
 import { InputError } from '../../checks/input';
-import { describeChange, describeDollars } from '../../formats/figures';
-import type { Table } from '../../formats/table';
 import * as s from '../../manifests/crd/schema';
 import { describeAmount } from '../../scheduling/resources';
 import { describeCost, monthOf } from '../cost';
@@ -11,7 +9,7 @@ import { parseJson } from '../input/documents';
 import { mismatchWith } from '../input/schema';
 import type { HourlyCost, PlannedPool, PlannedQuota, PlannedWorkload, Report } from '../report';
 import { titleOf } from '../workload';
-import { describeMonth, type Scenario, SCENARIO_TITLES, SCENARIOS, workloadRow } from './tables';
+import { type Scenario, SCENARIOS, workloadRow } from './tables';
 
 const cost = s.object({ 'atLeast!': s.number(), dollars: s.number() });
 const texts = (...names: string[]): Record<string, s.Schema> =>
@@ -158,48 +156,10 @@ function costChange(before: HourlyCost, after: HourlyCost): CostChange {
   return { before, after, change: Number((after.dollars - before.dollars).toFixed(4)) };
 }
 
-export function describeCostChange({ change }: CostChange): string {
-  return change === undefined ? 'unknown' : describeChange(change, describeDollars);
-}
-
-export function costChangeTable({ hourlyCost, monthlyCost }: PlanChanges, period: 'hour' | 'month'): Table {
-  const isHourly = period === 'hour';
-  const rows = SCENARIOS.map((key) => {
-    const own = (isHourly ? hourlyCost : monthlyCost)[key];
-    const changes = distinct([own, monthlyCost[key]]).map(describeCostChange);
-    return [SCENARIO_TITLES[key], ...[own.before, own.after].map(isHourly ? describeCost : describeMonth), ...changes];
-  });
-  const head = isHourly ? ['An hour', 'Before', 'Now', 'Change', 'A month'] : ['A month', 'Before', 'After', 'Change'];
-  return { head, figuresFrom: 1, rows };
-}
-
-function poolRow({ name, machineTypes, maxNodes, alwaysOn, maximum }: PoolSummary): string[] {
+export function poolRow({ name, machineTypes, maxNodes, alwaysOn, maximum }: PoolSummary): string[] {
   return [name, machineTypes.join(', '), String(maxNodes ?? 'no limit'), describeCost(alwaysOn), describeCost(maximum)];
 }
 
-function quotaRow({ queue, flavor, resource, nominal, withBorrowing }: PlannedQuota): string[] {
+export function quotaRow({ queue, flavor, resource, nominal, withBorrowing }: PlannedQuota): string[] {
   return [queue, flavor, describeAmount(resource, nominal), describeAmount(resource, withBorrowing)];
-}
-
-/** Workloads, pools and quotas. */
-export function changeTables({ workloads, pools, quotas }: PlanChanges): Table[] {
-  return [
-    pairTable(['Workload', 'Kind', 'Verdict', 'Pools', 'Pods', 'Nodes', 'An hour'], 4, workloads, workloadRow),
-    pairTable(['Pool', 'Machines', 'Most nodes', 'Always on, an hour', 'Maximum'], 2, pools, poolRow),
-    pairTable(['Queue', 'Flavor', 'Quota', 'With borrowing'], 2, quotas, quotaRow),
-  ];
-}
-
-function pairTable<Item>(
-  head: readonly string[],
-  figuresFrom: number,
-  pairs: readonly Pair<Item>[],
-  rowOf: (item: Item) => string[],
-): Table {
-  const rows = pairs.map(({ before, after }) => {
-    const [old, current] = [before, after].map((item) => item && rowOf(item));
-    if (!old || !current) return [old ? 'removed' : 'added', ...(old ?? current ?? [])];
-    return ['changed', ...current.map((cell, column) => (cell === old[column] ? cell : `${old[column]} → ${cell}`))];
-  });
-  return { head: ['Change', ...head], figuresFrom: figuresFrom + 1, rows };
 }

@@ -1,7 +1,8 @@
 import { counted } from '../../checks/wording';
 import { escape, listFindings, markdownTable, section } from '../../formats/markdown';
 import { type Report, Verdict } from '../report';
-import { changeTables, costChangeTable, type PlanChanges } from './changes';
+import { changeTables, costChangeTable } from './change-tables';
+import type { PlanChanges } from './changes';
 import {
   assumptionsLine,
   computeQuotaTable,

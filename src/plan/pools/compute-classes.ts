@@ -18,7 +18,8 @@ import { type Fields, readFields } from '../fields/classes';
 import { valuesAt } from '../fields/values';
 import { mismatchWith } from '../input/schema';
 import type { Workload } from '../workload';
-import { AGENTS, asLaunched, Fleet, type OpaquePool } from './fleet';
+import { AGENTS, asLaunched } from './declared-fleet';
+import { Fleet, type OpaquePool } from './fleet';
 import { type FleetPool } from './fleet-pool';
 import { regionOf } from '../../api/cloud';
 

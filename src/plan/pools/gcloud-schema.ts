@@ -141,3 +141,5 @@ export const GCLOUD_POOL = only({
     accelerators: s.listOf(accelerator),
   }),
 });
+
+export const SPECIFIC_RESERVATION = 'SPECIFIC_RESERVATION';

@@ -3,25 +3,22 @@ import { Duration, Size } from 'cdk8s';
 import { TPU_TOPOLOGY_LABEL, OS_DISTRIBUTION_LABEL } from '../../api/labels';
 import { CapacityType, GpuDriver, GpuSharing, type NodeOptions } from '../../api/nodes';
 import type { Taint } from '../../api/placement';
-import { hardwareOf } from '../../catalog/hardware';
 import { findMachineType } from '../../catalog/machines';
 import { partitionsOf } from '../../catalog/partitions';
 import { hostsOfSlice } from '../../catalog/tpus';
 import { InputError, inputName, readText } from '../../checks/input';
-import { hasToken } from '../../checks/syntax';
 import { show } from '../../checks/wording';
 import { parseJson } from '../input/documents';
 import { readFields } from '../fields/classes';
 import { FIELDS } from '../fields/table';
 import { mismatchWith } from '../input/schema';
-import { type Count, EFFECTS, GCLOUD_POOL, type GcloudPool } from './gcloud-schema';
-import type { PoolSpec } from '../../api/cloud';
+import { type Count, EFFECTS, GCLOUD_POOL, type GcloudPool, SPECIFIC_RESERVATION } from './gcloud-schema';
+import type { KnownPool } from './known-pool';
 
 const MAX_FILE_MIB = 16;
 /** GKE's limit for a whole cluster. */
 const MAX_NODES = 65_000;
 const MAX_POOLS = 2000;
-const SPECIFIC_RESERVATION = 'SPECIFIC_RESERVATION';
 const EXPECTED = 'expected the output of "gcloud container node-pools list --format=json"';
 
 /** The pools of an existing cluster. Throws an `InputError` that names the file and the fault. */
@@ -162,71 +159,4 @@ function nodesOf(pool: GcloudPool): NodeOptions {
       clientsPerGpu: number(gpu.gpuSharingConfig?.maxSharedClientsPerGpu),
     },
   };
-}
-
-/** Terraform may be given a name as a variable, which the YAML could not hold. */
-function withoutToken<T extends string | undefined>(name: T): T | string {
-  return name && hasToken(name) ? '(known at apply)' : name;
-}
-
-/** A pool that GKE's autoscaler scales, as gcloud would list it, except that all its slices are in the one entry. */
-export function toGcloud({ name, machineTypes, zones, minNodes, maxNodes, nodes, listed }: KnownPool): GcloudPool {
-  if (listed) return listed;
-  const hardware = hardwareOf(machineTypes[0], nodes);
-  const effects = Object.keys(EFFECTS) as (keyof typeof EFFECTS)[];
-  const gpu = hardware?.gpu && {
-    acceleratorType: hardware.gpu.type,
-    acceleratorCount: hardware.gpu.count,
-    gpuPartitionSize: nodes.gpu?.partitionSize,
-    gpuDriverInstallationConfig: { gpuDriverVersion: nodes.gpu?.driver },
-    gpuSharingConfig: { gpuSharingStrategy: nodes.gpu?.sharing, maxSharedClientsPerGpu: nodes.gpu?.clientsPerGpu },
-  };
-  const placement = {
-    type: nodes.compactPlacement ? 'COMPACT' : undefined,
-    policyName: withoutToken(nodes.placementPolicy),
-    tpuTopology: nodes.tpu?.topology ?? hardware?.machine.tpu?.hostTopology,
-  };
-  const { reservation, maxRunDuration } = nodes;
-  return {
-    name,
-    locations: zones,
-    placementPolicy: Object.values(placement).some(Boolean) ? placement : undefined,
-    queuedProvisioning: nodes.queuedProvisioning ? { enabled: true } : undefined,
-    acceleratorNetworks: nodes.acceleratorNetworks,
-    createBeforeDestroy: nodes.createBeforeDestroy,
-    autoscaling: { enabled: true, totalMinNodeCount: minNodes, totalMaxNodeCount: maxNodes },
-    maxPodsConstraint: { maxPodsPerNode: hardware?.maxPods },
-    config: {
-      machineType: machineTypes[0],
-      spot: nodes.capacityType === CapacityType.SPOT,
-      flexStart: nodes.capacityType === CapacityType.FLEX_START || undefined,
-      maxRunDuration: maxRunDuration && `${maxRunDuration.toSeconds({ integral: false })}s`,
-      reservationAffinity: reservation
-        ? { consumeReservationType: SPECIFIC_RESERVATION, values: [withoutToken(reservation)] }
-        : undefined,
-      diskSizeGb: hardware?.diskGib,
-      diskType: hardware?.diskType,
-      labels: nodes.labels,
-      taints: nodes.taints?.map((taint) => ({
-        ...taint,
-        effect: effects.find((key) => EFFECTS[key] === taint.effect) ?? 'NO_SCHEDULE',
-      })),
-      gcfsConfig: { enabled: nodes.imageStreaming },
-      ephemeralStorageLocalSsdConfig: { localSsdCount: hardware?.localSsds },
-      accelerators: gpu && [gpu],
-    },
-  };
-}
-/** A pool that exists already may be limited in each zone, rather than in all. */
-
-export interface KnownPool extends PoolSpec {
-  readonly limitedByZone?: boolean;
-  /** Set if it is limited by zone and its Nodes are known. Otherwise each zone has an equal part. */
-  readonly nodesByZone?: Record<string, number>;
-  /** Set if it has a feature that the catalog does not model: which. */
-  readonly opaque?: string;
-  /** Where its nodes' labels differ from the catalog's. Those without a value are absent. */
-  readonly otherLabels?: Record<string, string | undefined>;
-  /** Set if it exists already: how gcloud listed it. */
-  readonly listed?: GcloudPool;
 }

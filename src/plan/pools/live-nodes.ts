@@ -5,7 +5,7 @@ import { GKE_POOL_LABEL, ZONE_LABEL } from '../../api/labels';
 import { type Finding, info } from '../../checks/finding';
 import type { ObjectSet, Rendered } from '../../checks/objects';
 import { counted } from '../../checks/wording';
-import type { KnownPool } from './gcloud';
+import type { KnownPool } from './known-pool';
 
 /** Gives each pool that does not autoscale the size that its Nodes show, if the input has the cluster's Nodes. */
 export function sizedByNodes(

@@ -4,7 +4,7 @@ import { groupBy, sumOf } from '../../api/collections';
 import { podAddressesOf } from '../../catalog/hardware';
 import type { PodRange } from '../../scheduling/problem';
 import type { FleetPool } from './fleet-pool';
-import type { KnownPool } from './gcloud';
+import type { KnownPool } from './known-pool';
 
 /** Known only of a pool that gcloud has listed. */
 export function podRangeOf({ listed, nodes }: KnownPool): PodRange | undefined {

@@ -6,8 +6,9 @@ import type { KubeObject } from '../../api/kubernetes';
 import type { ObjectSet, Rendered } from '../../checks/objects';
 import { addObject } from '../../manifests/object';
 import { Phase } from '../../manifests/phases';
-import type { KnownPool } from './gcloud';
-import { parsePools, toGcloud } from './gcloud';
+import { parsePools } from './gcloud';
+import type { KnownPool } from './known-pool';
+import { toGcloud } from './to-gcloud';
 
 const RECORD = { name: 'stowage-pools', namespace: 'kube-system' };
 const POOLS_KEY = 'pools.json';

@@ -6,7 +6,7 @@ import { type Finding, warning } from '../../checks/finding';
 import type { ObjectSet } from '../../checks/objects';
 import { listOf } from '../../checks/wording';
 import type { Fleet } from './fleet';
-import type { KnownPool } from './gcloud';
+import type { KnownPool } from './known-pool';
 import { recordedCreations } from './record';
 
 /** Google's list of zones lags behind what it sells, so this is never an error. */

@@ -4,7 +4,7 @@ import type { Finding } from '../../checks/finding';
 import type { ObjectSet } from '../../checks/objects';
 import { topologyWithoutProvisioning } from '../../kueue/rules/flavors';
 import { selectsNode } from '../../scheduling/selectors';
-import type { KnownPool } from '../pools/gcloud';
+import type { KnownPool } from '../pools/known-pool';
 
 const CODE = 'topology-does-not-scale';
 

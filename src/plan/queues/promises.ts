@@ -7,9 +7,9 @@ import { RESOURCE_FLAVOR, type ResourceFlavorObject } from '../../api/kueue';
 import type { EmptyNode } from '../../scheduling/problem';
 import { describeAmount } from '../../scheduling/resources';
 import { selectsNode } from '../../scheduling/selectors';
-import { mostInFleet } from '../pools/fleet';
 import type { Assessment } from '../assessment';
-import { roomOf } from '../verdicts/snapshot';
+import { mostInFleet } from '../pools/limits';
+import { roomOf } from '../verdicts/fits';
 import { titleOf } from '../workload';
 import { slotOf } from './quotas';
 

@@ -10,10 +10,12 @@ import { addResources, type Resources, subtractResources, timesFitting } from '.
 import { describeTaint, untoleratedTaint } from '../../scheduling/taints';
 import { largest } from '../bisect';
 import type { Diagnosis } from '../diagnosis';
-import { mostInPool } from '../pools/fleet';
 import { type FleetPool } from '../pools/fleet-pool';
+import { mostInPool } from '../pools/limits';
 import { nounOf } from '../verdicts/batch';
-import { type ClusterSnapshot, dependsOnOtherNodes, kindKey, roomOf } from '../verdicts/snapshot';
+import { roomOf } from '../verdicts/fits';
+import { kindKey } from '../verdicts/nodes';
+import { type ClusterSnapshot, dependsOnOtherNodes } from '../verdicts/snapshot';
 import { type PackedNode } from '../verdicts/batch';
 import { type Batch } from '../verdicts/batch';
 import { Domains, type Site } from './domains';

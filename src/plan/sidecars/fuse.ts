@@ -9,7 +9,8 @@ import { expandUnscreened } from '../../workloads/expand';
 import { containersOf } from '../../workloads/pod-checks';
 import type { Diagnosis } from '../diagnosis';
 import type { Pods } from '../pods';
-import { type Mount, Storage } from '../volumes/mounts';
+import type { Mount } from '../volumes/mount';
+import { Storage } from '../volumes/storage';
 import type { Workload } from '../workload';
 import { type Sidecar, SIDECAR_SECURITY } from './sidecar';
 

@@ -1,9 +1,9 @@
 // What the API server's admission plugins and webhooks add to a pod on its way in.
 import { NAMESPACE_KIND } from '../../api/built-in';
 import type { Container, PodSpec, ResourceList } from '../../api/kubernetes';
-import type { Toleration } from '../../api/placement';
 import { podRequests } from '../../scheduling/requests';
-import { describeAmount, type Resources } from '../../scheduling/resources';
+import { describeAmount } from '../../scheduling/resources';
+import { deviceTolerations } from '../../scheduling/taints';
 import { mistypedIn } from '../../workloads/pod-checks';
 import type { PodSet } from '../../workloads/pod-set';
 import { type Diagnosis, invalidPod, undecided, unlessMalformed } from '../diagnosis';
@@ -129,10 +129,4 @@ export function withDefaults(set: PodSet, namespace: string, policies: Policies)
     notes: sidecars.flatMap(describeSidecar),
     guessed: sidecars.filter(({ isGuessed }) => isGuessed).map(({ container }) => container.name),
   };
-}
-
-/** GKE runs the ExtendedResourceToleration plugin, which lets a pod that asks for a device past that device's taint. */
-export function deviceTolerations(requests: Resources): Toleration[] {
-  const devices = Object.keys(requests).filter((resource) => resource.includes('/'));
-  return devices.map((key) => ({ key, operator: 'Exists', effect: 'NoSchedule' }));
 }

@@ -12,9 +12,11 @@ import { matchesRequirements } from '../../scheduling/selectors';
 import type { Candidate, Outcome, Outcomes } from '../outcome';
 import type { Fleet } from '../pools/fleet';
 import type { Pods } from '../pods';
+import { roomOf } from '../verdicts/fits';
+import { acceptsPod } from '../verdicts/nodes';
 import { titleOf, type Workload } from '../workload';
 import { describePort, sharedPort } from '../verdicts/exclusions';
-import { acceptsPod, ClusterSnapshot, roomOf } from '../verdicts/snapshot';
+import { ClusterSnapshot } from '../verdicts/snapshot';
 
 const ANY_NODE: LabelExpression = { key: OS_LABEL, operator: 'Exists' };
 

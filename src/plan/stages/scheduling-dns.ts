@@ -4,7 +4,7 @@ import { DNS, dnsReplicas } from '../../catalog/system-pods';
 import { type Finding, warning } from '../../checks/finding';
 import { counted, listOf } from '../../checks/wording';
 import type { EmptyNode } from '../../scheduling/problem';
-import { chargeOf, mostInFleet } from '../pools/fleet';
+import { chargeOf, mostInFleet } from '../pools/limits';
 import { Rivals } from '../verdicts/rivals';
 import { shortageOf } from '../verdicts/shortage';
 import type { ClusterSnapshot } from '../verdicts/snapshot';

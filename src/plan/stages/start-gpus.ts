@@ -13,8 +13,8 @@ import { valuesAt } from '../fields/values';
 import type { Outcome } from '../outcome';
 import type { Fleet } from '../pools/fleet';
 import { unlessElsewhere } from '../verdicts/diagnoses';
-import { acceptsPod } from '../verdicts/snapshot';
 import { type Batch } from '../verdicts/batch';
+import { acceptsPod } from '../verdicts/nodes';
 import { titleOf, type Workload } from '../workload';
 import { kindsOf } from '../verdicts/rivals';
 

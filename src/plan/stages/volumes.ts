@@ -11,7 +11,7 @@ import { fuseDiagnosis } from '../sidecars/fuse';
 import type { Batch } from '../verdicts/batch';
 import { bindVolume, outnumberedVolumes, usedInItsMode } from '../volumes/binding';
 import { chancesOf, zonesOfSharedDisks } from '../volumes/chance';
-import { Storage } from '../volumes/mounts';
+import { Storage } from '../volumes/storage';
 import { confined, isUnseen, nodesOpenTo, reaches, reachesOf } from '../volumes/reach';
 import { keptTogether, shareVolume, type User } from '../volumes/sharing';
 import { withDiskSlots } from '../volumes/slots';

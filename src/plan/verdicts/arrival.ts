@@ -2,8 +2,9 @@
 // have it, and a node is added only for those that are left.
 import { groupBy, sumOf } from '../../api/collections';
 import { addResources, subtractResources, timesFitting } from '../../scheduling/resources';
-import { poolsOf } from './fits';
-import { acceptsPod, type ClusterSnapshot, loadOf, roomOf, shareOf } from './snapshot';
+import { poolsOf, roomOf } from './fits';
+import { acceptsPod, loadOf, shareOf } from './nodes';
+import type { ClusterSnapshot } from './snapshot';
 import { type PackedNode } from './batch';
 import { type Batch } from './batch';
 import { isMovable } from './spreading';

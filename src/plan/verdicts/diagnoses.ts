@@ -10,11 +10,12 @@ import { describeReason, type Reason } from '../../scheduling/reasons';
 import { type Resources, subtractResources, timesFitting } from '../../scheduling/resources';
 import { untoleratedTaint } from '../../scheduling/taints';
 import { doubtAboutLabels } from '../fields/node-labels';
-import { type Fleet, mostInFleet } from '../pools/fleet';
+import type { Fleet } from '../pools/fleet';
 import type { Diagnosis } from '../diagnosis';
-import { roomOf } from './snapshot';
+import { mostInFleet } from '../pools/limits';
 import { nounOf, type Batch } from './batch';
 import type { Release } from '../queues/release';
+import { roomOf } from './fits';
 import { kindsOf, Rivals } from './rivals';
 import { type Shortage, shortageOf } from './shortage';
 

@@ -3,8 +3,8 @@ import { obtain } from '../../api/collections';
 import type { EmptyNode } from '../../scheduling/problem';
 import { exclusionsOf } from './exclusions';
 import { poolsOf } from './fits';
-import { kindKey } from './snapshot';
 import { type Batch } from './batch';
+import { kindKey } from './nodes';
 
 /** Batches that fit the same kinds of node. */
 export interface RivalGroup {

@@ -5,11 +5,13 @@ import { counted, show } from '../../checks/wording';
 import type { EmptyNode } from '../../scheduling/problem';
 import { describeAmount, timesFitting } from '../../scheduling/resources';
 import { matchesSelector } from '../../scheduling/selectors';
-import { type Fleet, mostInFleet } from '../pools/fleet';
+import type { Fleet } from '../pools/fleet';
+import { mostInFleet } from '../pools/limits';
 import { titleOf } from '../workload';
 import { exclusionsOf } from './exclusions';
+import { roomOf } from './fits';
+import { kindKey } from './nodes';
 import { kindsOf, type RivalGroup, type Rivals } from './rivals';
-import { kindKey, roomOf } from './snapshot';
 import { type Batch } from './batch';
 import { byAffinity, bySpreads } from './topology';
 

@@ -14,16 +14,14 @@ import type {
   Unplaced,
 } from '../../scheduling/problem';
 import { addResources, formatResources, type Resources, subtractResources } from '../../scheduling/resources';
-import { selectsNode } from '../../scheduling/selectors';
 import { emptyNodes, fitOnEmptyNodes, solve } from '../../scheduling/solve';
-import { untoleratedTaint } from '../../scheduling/taints';
-import { chargeOf, type Fleet } from '../pools/fleet';
+import type { Fleet } from '../pools/fleet';
+import { chargeOf } from '../pools/limits';
 import { type Fit, Fits, poolsOf } from './fits';
+import { acceptsPod, kindKey, loadOf } from './nodes';
 import { RelatedNodes, wideAntiAffinity } from './related-nodes';
 import { restOfSlices } from './slices';
 import type { Batch, PackedNode } from './batch';
-
-export { roomOf } from './fits';
 
 const EMPTIEST_NODES = 4;
 const MANY_POOLS = 24;
@@ -32,17 +30,6 @@ export interface Packing {
   /** The nodes that got any of the pods, with all that is on them, and the rest of their TPU slices. */
   readonly nodes: readonly PackedNode[];
   readonly unplaced: ReadonlyMap<Batch, Unplaced>;
-}
-
-export function acceptsPod({ labels, taints }: EmptyNode, { spec }: PodTemplate): boolean {
-  return selectsNode(spec, labels) && !untoleratedTaint(spec.tolerations, taints);
-}
-
-const kindKeys = new WeakMap<EmptyNode, string>();
-
-/** Equal for the same kind of node, whatever DaemonSets it was worked out with. */
-export function kindKey(node: EmptyNode): string {
-  return obtain(kindKeys, node, () => `${node.pool} ${node.offering.gkePool} ${node.zone}`);
 }
 
 const sorts = new WeakMap<Pool, string>();
@@ -280,15 +267,6 @@ function podGroupsOf({ workload, count, together, template, pods: { set } }: Bat
       template: { ...template, metadata: { ...template.metadata, labels: { ...labels, [label]: key } } },
     };
   });
-}
-
-/** The largest share that a pod takes of any of a node's resources. */
-export function shareOf({ pods: { requests } }: Batch, { allocatable }: EmptyNode): number {
-  return Math.max(...Object.entries(requests).map(([resource, amount]) => amount / allocatable[resource] || 0));
-}
-
-export function loadOf({ kind, pods }: PackedNode): number {
-  return sumOf(pods, ({ batch, count }) => count * shareOf(batch, kind));
 }
 
 const repelsAcrossNodes = (template: PodTemplate): boolean => wideAntiAffinity(template).length > 0;

@@ -1,9 +1,10 @@
 // Left alone, kube-scheduler sends each pod to the emptiest node, and so splits up the room that a packing keeps whole.
 import { groupBy } from '../../api/collections';
 import { addResources, type Resources, subtractResources, timesFitting } from '../../scheduling/resources';
-import { acceptsPod, roomOf, shareOf } from './snapshot';
+import { roomOf } from './fits';
 import { type PackedNode } from './batch';
 import { type Batch } from './batch';
+import { acceptsPod, shareOf } from './nodes';
 
 /** The work grows with pods times nodes. A larger pool keeps its packing. */
 const MAX_NODES = 200;

@@ -9,12 +9,13 @@ import { subtractResources, timesFitting } from '../../scheduling/resources';
 import { selectorRequirements, selectsNode } from '../../scheduling/selectors';
 import { untoleratedTaint } from '../../scheduling/taints';
 import type { Selected } from '../pod-index';
-import { type Fleet, mostInFleet } from '../pools/fleet';
+import type { Fleet } from '../pools/fleet';
 import { type FleetPool } from '../pools/fleet-pool';
+import { mostInFleet } from '../pools/limits';
 import { titleOf } from '../workload';
-import { kindKey, roomOf } from './snapshot';
 import { type Batch } from './batch';
-import type { Fit } from './fits';
+import { type Fit, roomOf } from './fits';
+import { kindKey } from './nodes';
 import { kindsOf } from './rivals';
 
 /** No more than `most` of a batch's pods can run. */

@@ -15,7 +15,8 @@ import { type Outcome, type Outcomes, record } from '../outcome';
 import { recordedAddons } from '../pools/record';
 import { whyWhole } from '../whole-input';
 import type { Workload } from '../workload';
-import { type Claim, diskTypeOf, mismatchOf, type Mount, Storage } from './mounts';
+import { type Claim, diskTypeOf, mismatchOf, type Mount } from './mount';
+import { Storage } from './storage';
 import { STORAGE_CLASS, VOLUME } from './objects';
 import type { User } from './sharing';
 

@@ -11,7 +11,7 @@ import type { ClusterSnapshot } from '../verdicts/snapshot';
 import type { Batch } from '../verdicts/batch';
 import { titleOf, type Workload } from '../workload';
 import { awaitsLocalVolume, GUESSED_CLASS_NOTE } from './binding';
-import { diskTypeOf, type Mount, parameterOf } from './mounts';
+import { diskTypeOf, type Mount, parameterOf } from './mount';
 import { byTopology, confined, type Reach, reaches, reachesOf } from './reach';
 
 /** For each disk that is made where its first pod runs: the zones where that may be, each with a workload that runs there. */

@@ -14,8 +14,8 @@ import { describeRequirement, matchesNodeTerm, selectsNode } from '../../schedul
 import { untoleratedTaint } from '../../scheduling/taints';
 import type { Fleet } from '../pools/fleet';
 import type { Pods } from '../pods';
-import { roomOf } from '../verdicts/snapshot';
-import { diskTypeOf, type Mount } from './mounts';
+import { roomOf } from '../verdicts/fits';
+import { diskTypeOf, type Mount } from './mount';
 import type { VolumeObject } from './objects';
 
 const OLD_KEYS = new Map([

@@ -10,12 +10,13 @@ import { describeAmount } from '../../scheduling/resources';
 import { matchesSelector } from '../../scheduling/selectors';
 import { byStage, togetherOf } from '../../workloads/pod-set';
 import { type Outcome, type Outcomes, record } from '../outcome';
-import { type Fleet, mostInFleet } from '../pools/fleet';
+import type { Fleet } from '../pools/fleet';
 import type { Pods } from '../pods';
+import { mostInFleet } from '../pools/limits';
 import { sharedPort } from '../verdicts/exclusions';
-import { roomOf } from '../verdicts/snapshot';
+import { roomOf } from '../verdicts/fits';
 import { titleOf, type Workload } from '../workload';
-import type { Mount } from './mounts';
+import type { Mount } from './mount';
 import { nodesOpenTo } from './reach';
 
 /** The plan's own, by which the pods of one volume find each other. */

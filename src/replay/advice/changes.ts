@@ -7,29 +7,18 @@ import { QUOTA_UNIT_ANNOTATION } from '../../api/karpenter';
 import type { KubeObject, Labels, Manifest, Quantity } from '../../api/kubernetes';
 import { CLUSTER_QUEUE, type ClusterQueueObject, COHORT, type CohortObject } from '../../api/kueue';
 import { RESOURCE_FLAVOR, type ResourceFlavorObject } from '../../api/kueue';
-import { GPU_PARTITION_LABEL, GPU_RESOURCE, TPU_RESOURCE } from '../../api/labels';
+import { GPU_PARTITION_LABEL } from '../../api/labels';
 import { gpuOptionsOf, hardwareShownBy, offeringsOf } from '../../catalog/offerings';
 import { Prices } from '../../catalog/prices';
 import { InputError } from '../../checks/input';
 import { ObjectSet } from '../../checks/objects';
 import { show } from '../../checks/wording';
-import { type Fleet, fleetOf, mostInFleet } from '../../plan/pools/fleet';
-import { type KnownPool } from '../../plan/pools/gcloud';
-import { slotOf } from '../../plan/queues/quotas';
-import { roomOf } from '../../plan/verdicts/snapshot';
-import type { EmptyNode } from '../../scheduling/problem';
-import { formatAmount, parseResources, type Resources } from '../../scheduling/resources';
-import { emptyNodes } from '../../scheduling/solve';
+import { fleetOf } from '../../plan/pools/declared-fleet';
+import type { KnownPool } from '../../plan/pools/known-pool';
+import { formatAmount, parseResources } from '../../scheduling/resources';
 import { assessmentOf } from '../run';
 import type { Setup } from '../setup';
-
-/** A ClusterQueue's nominal quota in a pool's flavor, as a part of the whole pool. */
-export interface QuotaShare {
-  readonly queue: string;
-  readonly pool: string;
-  /** From 0 to 1. */
-  readonly share: number;
-}
+import { type PoolSize, poolSizesOf, poolsOfFlavors, type QuotaShare } from './pool-sizes';
 
 export interface PoolChange {
   readonly minNodes?: number;
@@ -48,52 +37,6 @@ export interface SetupChanges {
 
 /** Each object's replacement. */
 type Patches = Map<KubeObject, object>;
-
-/** A pool as quotas count it: in nodes of its first machine type. */
-export interface PoolSize {
-  readonly node: EmptyNode;
-  /** Infinite if it has no limit. */
-  readonly maxNodes: number;
-  /** What one node has for jobs. */
-  readonly room: Resources;
-}
-
-/** By the pool's name. */
-export function poolSizesOf(setup: Setup, fleet = assessmentOf(setup).scene.fleet): Map<string, PoolSize> {
-  const { snapshot } = assessmentOf(setup).baseline;
-  const daemonSets = snapshot.daemonSets.filter((each) => !snapshot.fleet.agents.includes(each));
-  const nodes = emptyNodes({ pools: fleet.pools, daemonSets });
-  return new Map(
-    fleet.titlesOf(nodes).map((title) => {
-      const own = nodes.filter((node) => fleet.poolOf(node).title === title);
-      const [{ machineType }] = fleet.poolOf(own[0]).offerings;
-      const node = own.find(({ offering }) => offering.machineType === machineType) ?? own[0];
-      return [title, { node, maxNodes: mostInFleet(fleet, own, () => 1), room: roomOf(node) }];
-    }),
-  );
-}
-
-/** Each queue's part of each pool that has a limit and a flavor of its own: of its accelerators, or else of its CPU. */
-export function quotaSharesOf(setup: Setup): (QuotaShare & { readonly flavor: string; readonly resource: string })[] {
-  const { scene, baseline } = assessmentOf(setup);
-  const sizes = poolSizesOf(setup);
-  return [...poolsOfFlavors(scene.objects, scene.fleet)].flatMap(([flavor, pool]) => {
-    const { room, maxNodes } = sizes.get(pool) as PoolSize;
-    return [...baseline.queueing.accounts.queues].flatMap(([queue, { quotas }]) => {
-      const resource = [GPU_RESOURCE, TPU_RESOURCE, 'cpu'].find(
-        (name) => room[name] && quotas.has(slotOf(flavor, name)),
-      );
-      if (!resource || !(maxNodes > 0 && maxNodes < Infinity)) return [];
-      return {
-        queue,
-        pool,
-        flavor,
-        resource,
-        share: Number(quotas.get(slotOf(flavor, resource))?.nominal) / (room[resource] * maxNodes),
-      };
-    });
-  });
-}
 
 export function changed(setup: Setup, { pools = {}, quotas = [], commitments }: SetupChanges): Setup {
   const { objects, prices = Prices.list() } = setup;
@@ -139,19 +82,6 @@ export function changed(setup: Setup, { pools = {}, quotas = [], commitments }: 
     patches.set(object, { ...object, spec: { ...object.spec, resourceGroups } });
   }
   return { ...setup, objects: patched(objects, patches), pools: specs, commitments: commitments ?? setup.commitments };
-}
-
-/** The flavors whose labels select the nodes of one pool and no other. */
-function poolsOfFlavors(objects: ObjectSet, fleet: Fleet): Map<string, string> {
-  return new Map(
-    objects.ofKind<ResourceFlavorObject>(RESOURCE_FLAVOR).flatMap(({ object: { metadata, spec } }) => {
-      const wanted = Object.entries(spec?.nodeLabels ?? {});
-      const titles = fleet.titlesOf(
-        fleet.nodes.filter(({ labels }) => wanted.every(([key, value]) => labels[key] === value)),
-      );
-      return titles.length === 1 ? [[metadata.name, titles[0]] as const] : [];
-    }),
-  );
 }
 
 interface ResourceQuota {

@@ -8,7 +8,8 @@ import { isReserved } from '../../plan/cost';
 import type { FleetPool } from '../../plan/pools/fleet-pool';
 import { assessmentOf } from '../run';
 import type { Setup } from '../setup';
-import { changed, type PoolSize, poolSizesOf, quotaSharesOf } from './changes';
+import { changed } from './changes';
+import { type PoolSize, poolSizesOf, quotaSharesOf } from './pool-sizes';
 import type { PropChange } from './report';
 
 export interface PoolChoice {

@@ -4,6 +4,7 @@ import { HOSTNAME_LABEL, UNREGISTERED_TAINT_KEY } from '../../api/labels';
 import type { Taint } from '../../api/placement';
 import { reading } from '../errors';
 import type { DaemonSet, ExistingNode, Pool, Problem } from '../problem';
+import { isShortLived } from '../taints';
 import { requestsOf, resourcesOf } from './amounts';
 import { daemonSetsOn, isSameTaint, settingText } from './launches';
 import type { Looks } from './looks';
@@ -11,16 +12,8 @@ import { namespaceOf } from './pods';
 import type { Site } from './looks';
 import { toVector, Vector } from './vectors';
 
-/** Taints that go by themselves as a node comes up. */
-const SHORT_LIVED_TAINTS = [
-  'node.kubernetes.io/not-ready',
-  'node.kubernetes.io/unreachable',
-  'node.kubernetes.io/network-unavailable',
-  'node.cloudprovider.kubernetes.io/uninitialized',
-  'karpenter.sh/unregistered',
-  UNREGISTERED_TAINT_KEY,
-];
-const READINESS_TAINT_PREFIX = 'readiness.k8s.io/';
+/** A node boots with one of these, and its provisioner lifts it. */
+const UNREGISTERED_KEYS = ['karpenter.sh/unregistered', UNREGISTERED_TAINT_KEY];
 
 export interface NodeSite extends Site {
   readonly name: string;
@@ -53,8 +46,8 @@ export function compileNodes(
 
 function isPassing(taint: Taint, pool: Pool | undefined): boolean {
   return (
-    SHORT_LIVED_TAINTS.includes(taint.key) ||
-    taint.key.startsWith(READINESS_TAINT_PREFIX) ||
+    isShortLived(taint) ||
+    UNREGISTERED_KEYS.includes(taint.key) ||
     (pool?.startupTaints ?? []).some((startup) => isSameTaint(startup, taint))
   );
 }

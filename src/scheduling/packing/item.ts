@@ -2,7 +2,6 @@ import { distinct } from '../../api/collections';
 import type { Cap, Rules, Tally } from '../model/types';
 import type { Kind } from '../model/kind';
 import type { Vector } from '../model/vectors';
-import type { FeasibleSet } from './feasible-set';
 
 /** Equal pods to pack. */
 export interface Lot {
@@ -34,7 +33,8 @@ export interface NodeRules {
 /** A lot while it is being packed. */
 export class Item {
   readonly size: Vector;
-  readonly feasibleSets: FeasibleSet[] = [];
+  /** Those that it is in, and that must hear when some of its pods get a node. */
+  readonly feasibleSets: { take(item: Item, pods: number): void }[] = [];
   /** What one pod should cost. */
   value = Infinity;
   /** What all its pods did cost in the last pass, in times that value. */

@@ -1,7 +1,7 @@
 // A scenario's nodes, and a stand-in for GKE's autoscaler that leaves every judgement of fit to kube-scheduler.
 import { Prices } from '../../../src/catalog/prices';
 import { ObjectSet } from '../../../src/checks/objects';
-import { fleetOf } from '../../../src/plan/pools/fleet';
+import { fleetOf } from '../../../src/plan/pools/declared-fleet';
 import { parsePools } from '../../../src/plan/pools/gcloud';
 import { formatResources, subtractResources } from '../../../src/scheduling/resources';
 import { HOST } from '../../plan/scenarios/pools';

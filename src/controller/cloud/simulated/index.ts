@@ -1,6 +1,7 @@
 import type { Offering } from '../../../api/cloud';
+import { UNREGISTERED_TAINT } from '../../../api/karpenter';
 import type { Condition, Labels, Node } from '../../../api/kubernetes';
-import { HOSTNAME_LABEL, UNREGISTERED_TAINT_KEY, ZONE_LABEL } from '../../../api/labels';
+import { HOSTNAME_LABEL, ZONE_LABEL } from '../../../api/labels';
 import { SECOND } from '../../clock';
 import { ignoreRace } from '../../kube/client';
 import { groupKey } from '../../state/claims';
@@ -115,7 +116,7 @@ function nodeFor({ name, providerId }: Instance, offering: Offering, zone: strin
     metadata: { name, labels: { ...labels, [ZONE_LABEL]: zone, [HOSTNAME_LABEL]: name } },
     spec: {
       providerID: providerId,
-      taints: [...taints, { key: UNREGISTERED_TAINT_KEY, value: 'true', effect: 'NoSchedule' }],
+      taints: [...taints, UNREGISTERED_TAINT],
     },
     status: { capacity, allocatable, conditions },
   };

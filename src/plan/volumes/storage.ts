@@ -1,9 +1,9 @@
 // From the volumes of a pod to what stands behind them: claims, classes and PersistentVolumes.
 import { CLAIM_KIND } from '../../api/built-in';
 import { fingerprint, groupBy, obtain } from '../../api/collections';
-import { DISK_DRIVER, IN_TREE_DISK_DRIVER, PLAIN_DISK_TYPE } from '../../api/disks';
+import { DISK_DRIVER, IN_TREE_DISK_DRIVER } from '../../api/disks';
 import type { ClaimTemplate, PodVolume } from '../../api/kubernetes';
-import { DEFAULT_CLASS, findGkeClass, FUSE_DRIVER, type StorageClass } from '../../catalog/storage';
+import { DEFAULT_CLASS, findGkeClass, FUSE_DRIVER } from '../../catalog/storage';
 import { namespaceOf, type ObjectSet, type Rendered } from '../../checks/objects';
 import { show } from '../../checks/wording';
 import { tryParseQuantity } from '../../scheduling/quantity';
@@ -11,6 +11,7 @@ import { matchesSelector } from '../../scheduling/selectors';
 import type { PodSet } from '../../workloads/pod-set';
 import { recordedCreations } from '../pools/record';
 import { isLate } from '../fields/values';
+import { mismatchOf, type Mount } from './mount';
 import {
   CLAIM_SHAPE,
   CLASS_SHAPE,
@@ -28,68 +29,6 @@ import {
 
 /** The classes of these make no volumes. */
 const STATIC_PROVISIONERS = ['kubernetes.io/no-provisioner', FUSE_DRIVER];
-
-/** A volume of a pod that a storage driver serves, as far as the objects tell. */
-export interface Mount {
-  /** Such as `claim "data"`. */
-  readonly title: string;
-  /** The objects that it rests on. */
-  readonly subjects: readonly string[];
-  /** Equal wherever the same storage is mounted. Absent if each pod has its own. */
-  readonly sharedAs?: string;
-  /** Set if one of its objects has a field that the API server would refuse: which. */
-  readonly malformed?: string;
-  readonly driver?: string;
-  readonly accessModes?: readonly string[];
-  readonly attributes?: Record<string, unknown>;
-  readonly claim?: Claim;
-}
-
-/** At most one of `volumes` and `provisionedBy` says what it gets. With neither, it needs a volume that is not at hand. */
-export interface Claim {
-  readonly spec: ClaimSpec;
-  readonly className: string;
-  readonly storageClass?: StorageClass;
-  /** Its class is GKE's default, in a cluster where somebody may have chosen another. */
-  readonly classIsGuessed: boolean;
-  /** The PersistentVolumes that it may bind. */
-  readonly volumes: readonly VolumeObject[];
-  /** Another claim that has, or names, the volume that this one names. */
-  readonly rival?: string;
-  /** Set if its class makes it a new volume. */
-  readonly provisionedBy?: StorageClass;
-  /** It has a volume already, or takes a new one wherever `volumes` do not suit. */
-  readonly isServed: boolean;
-}
-
-/** The type of the disk that is made for a mount, if one is. */
-export function diskTypeOf({ driver, claim }: Mount): string | undefined {
-  if (driver !== DISK_DRIVER || !claim?.provisionedBy) return undefined;
-  return parameterOf(claim.provisionedBy, 'type') ?? PLAIN_DISK_TYPE;
-}
-
-/** The disk driver ignores letter case. */
-export function parameterOf({ parameters = {} }: StorageClass, name: string): string | undefined {
-  return Object.entries(parameters)
-    .find(([key]) => key.toLowerCase() === name)?.[1]
-    .toLowerCase();
-}
-
-/** Why Kubernetes would not bind this claim to this volume, unless the volume's `claimRef` names it. */
-export function mismatchOf(
-  { spec: claim, className }: Pick<Claim, 'spec' | 'className'>,
-  { spec }: VolumeObject,
-): string | undefined {
-  const { storageClassName = '', accessModes = [], volumeMode = 'Filesystem', capacity } = spec;
-  const { volumeMode: wantedMode = 'Filesystem', resources } = claim;
-  if (storageClassName !== className) return `its class is ${show(storageClassName)}, not ${show(className)}`;
-  if (volumeMode !== wantedMode) return `its volumeMode is ${volumeMode}, not ${wantedMode}`;
-  const lacking = claim.accessModes?.find((mode) => !accessModes.includes(mode));
-  if (lacking) return `it lacks the access mode ${lacking}`;
-  const [has, wanted] = [capacity?.storage, resources?.requests?.storage];
-  const isSmaller = Number(tryParseQuantity(has)) < Number(tryParseQuantity(wanted));
-  return isSmaller ? `it holds ${has}, not ${wanted}` : undefined;
-}
 
 const instances = new WeakMap<ObjectSet, Storage>();
 

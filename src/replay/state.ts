@@ -1,9 +1,13 @@
-// A job on its way through the cluster, from its admission to its end.
+// What a replay keeps track of: the runs of jobs, the nodes, and the room that the first hold on the second.
 import type { PodTemplate } from '../api/kubernetes';
+import type { FleetPool } from '../plan/pools/fleet-pool';
+import type { Kind as SolverKind } from '../scheduling/model/kind';
 import type { Vector } from '../scheduling/model/vectors';
+import type { EmptyNode } from '../scheduling/problem';
 import type { Account } from './accounts';
 import type { Timer } from './clock';
-import type { Kind, Node, Pool } from './cluster';
+import { FitIndex } from './fit-index';
+import { Gauge } from './gauge';
 import type { WaitCauses } from './report';
 
 /** The kinds of node that accept a pod, whatever its size. */
@@ -97,4 +101,54 @@ export interface Hold {
   paidBefore: number;
   /** Shared by those that started together. */
   turn: { readonly timer: Timer; left: number } | undefined;
+}
+
+/** What is reported of a pool, which is several of the fleet's if it has slices or limits by zone. */
+export interface PoolRecord {
+  readonly title: string;
+  readonly nodes: Gauge;
+  readonly hoursByMachineType: Record<string, number>;
+  /** Before discounts. */
+  idleDollars: number;
+}
+
+export interface Pool {
+  readonly spec: FleetPool;
+  readonly record: PoolRecord;
+  readonly kinds: Kind[];
+  count: number;
+  /** Those that are ready and have no pod, the longest so first. */
+  readonly empty: Set<Node>;
+}
+
+export interface Kind {
+  readonly model: SolverKind;
+  readonly node: EmptyNode;
+  readonly pool: Pool;
+  readonly allocatable: Vector;
+  /** Both are scored by how full a node is. */
+  readonly ready: FitIndex<Node>;
+  readonly starting: FitIndex<Node>;
+  count: number;
+}
+
+export interface Node {
+  readonly kind: Kind;
+  /** What is neither taken nor promised. */
+  readonly room: Vector;
+  readonly holds: Set<Hold>;
+  /** Always-on pods, which keep it for good. */
+  readonly residents: { readonly namespace: string; readonly share: number }[];
+  readonly launchedAt: number;
+  state: 'starting' | 'ready' | 'gone';
+  /** As kube-scheduler weighs it. */
+  fullness: number;
+  emptySince: number;
+  /** Its start, or its interruption. */
+  timer: Timer | undefined;
+  /** The sum of the shares of it that running pods take. */
+  load: number;
+  /** What a share of 1 would have paid for it so far. */
+  paid: number;
+  paidUpTo: number;
 }
