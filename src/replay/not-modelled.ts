@@ -8,11 +8,13 @@ import {
   parseDuration,
 } from '../api/karpenter';
 import { CapacityType } from '../api/nodes';
+import { Level } from '../checks/finding';
 import { show } from '../checks/wording';
 import type { Assessment } from '../plan/assessment';
 import { isSystem } from '../plan/summary';
 import { mayBeAlwaysOn, titleOf, type Workload } from '../plan/workload';
 import { configurationOf } from '../workloads/kueue-configuration';
+import type { Setup } from './setup';
 import type { Simulation } from './simulation';
 
 const DEFAULT_PODS_READY_TIMEOUT = '30m';
@@ -25,6 +27,16 @@ export function notModelled(assessment: Assessment, simulation: Simulation): str
     ...ofPools(assessment),
     ...ofWorkloads(assessment, simulation),
   ]);
+}
+
+/** What the plan would report of the input. A replay has no findings, and must not pass over these in silence. */
+export function passedOver({ known, prices }: Setup): string[] {
+  const faulty = distinct(known.filter(({ level }) => level === Level.ERROR).map(({ subject }) => subject));
+  const { places = [], help } = prices?._unused() ?? {};
+  return [
+    faulty.length > 0 && `the errors that "stowage plan" finds in ${someOf(faulty, 3)}`,
+    places.length > 0 && `prices whose name or region the catalog lacks: ${someOf(places)}${help ? `; ${help}` : ''}`,
+  ].filter((text) => text !== false);
 }
 
 function ofTimeout({ scene, baseline }: Assessment, { longestWithoutNodes }: Simulation): string[] {

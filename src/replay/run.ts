@@ -3,9 +3,10 @@ import { Prices } from '../catalog/prices';
 import { FieldChecker } from '../checks/fields';
 import { InputError } from '../checks/input';
 import { assess, type Assessment } from '../plan/assessment';
+import { sceneOf } from '../plan/plan-input';
 import { Bill } from './bill';
-import { sceneOf, unpriced } from '../plan/make-report';
-import { notModelled } from './not-modelled';
+import { unpriced } from '../plan/make-report';
+import { notModelled, passedOver } from './not-modelled';
 import type { ReplayReport } from './report';
 import { DEFAULT_RUN_OPTIONS, type RunOptions, type Setup } from './setup';
 import { Simulation } from './simulation';
@@ -53,7 +54,7 @@ export function measuredReplay(
 
   const { prices = Prices.list() } = setup;
   const report = summarize(simulation, bill.close(), {
-    notModelled: [...(trace.notModelled ?? []), ...notModelled(assessment, simulation)],
+    notModelled: [...passedOver(setup), ...(trace.notModelled ?? []), ...notModelled(assessment, simulation)],
     prices: prices.source,
     notPriced: [...unpriced(fleet, prices), 'volumes and network traffic'],
   });

@@ -1,5 +1,6 @@
 // Small traces whose waits and bills are worked out by hand.
 import { CLUSTER_FEE } from '../../src/catalog/discounts';
+import { Prices } from '../../src/catalog/prices';
 import { deployment, flavor, kueue, object, pod, queue } from '../plan/support';
 import { dice } from '../support/dice';
 import { poolIn, replay, row, setupOf, teamIn, work } from './support';
@@ -158,6 +159,14 @@ test.each([
 test('a setting that is not modelled is named', () => {
   const setup = setupOf([], [work(0, 2, {}, { capacityType: 'flex-start' })]);
   expect(replay(setup, [row(0, 100)]).notModelled.join()).toContain('pool "work", flex-start');
+});
+
+test('a price that matches nothing, and an error of the plan, are named too', () => {
+  const prices = Prices.of([{ name: 'n2-standrad-8', region: 'us-central1', onDemand: 1 }]);
+  const setup = setupOf([flavor('work'), queue('team', { work: -4 })], [work(1)], { prices });
+  const named = replay(setup, [row(0, 100)]).notModelled.join('\n');
+  expect(named).toMatch(/prices whose name or region the catalog lacks: .*n2-standard-8/);
+  expect(named).toContain('the errors that "stowage plan" finds in ClusterQueue/team');
 });
 
 test.each([1, 2, 3, 4, 5])('seed %d: every job is accounted for, and the parts add up', (seed) => {
