@@ -20,6 +20,7 @@ function shapeOf(reference: TypeReference): Shape {
 
   const name = reference.fqn.slice(reference.fqn.lastIndexOf('.') + 1);
   const type = types[reference.fqn];
+  if (reference.fqn.startsWith('constructs.')) return { kind: 'interface', name };
   if (!type) {
     return ['cdk8s.Size', 'cdk8s.Duration'].includes(reference.fqn) ? { kind: 'class', name } : { kind: 'any' };
   }
@@ -31,11 +32,16 @@ function propertiesOf({ interfaces = [], properties = [] }: InterfaceType): Prop
   return [...interfaces.flatMap((parent) => propertiesOf(types[parent] as InterfaceType)), ...properties];
 }
 
-const shapes: Shapes = { constructs: {}, structs: {} };
+const shapes: Shapes = { constructs: {}, structs: {}, methods: {} };
 for (const type of Object.values(types)) {
   if (type.kind === 'class') {
     const props = type.initializer?.parameters?.find(({ name }) => name === 'props');
     if (props) shapes.constructs[type.fqn] = shapeOf(props.type);
+    for (const { name: method, parameters = [] } of type.methods ?? []) {
+      shapes.methods[`${type.name}.${method}`] = parameters.map(({ name, optional, variadic, type: of }) => {
+        return { name, shape: shapeOf(of), optional, variadic };
+      });
+    }
   } else if (type.kind === 'interface' && type.datatype) {
     const fields = propertiesOf(type).map(({ name, optional, type: of }) => [name, { shape: shapeOf(of), optional }]);
     shapes.structs[type.name] = Object.fromEntries(fields);

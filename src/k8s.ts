@@ -1,4 +1,6 @@
 // Everything but Terraform. Users import it as `cdk-stowage/k8s`.
+import { explainArguments } from './checks/arguments';
+
 export * from './api';
 export * from './catalog';
 export * from './checks';
@@ -13,3 +15,5 @@ export * from './platform';
 export * from './provisioner';
 export * from './replay';
 export * from './training';
+
+explainArguments(module.exports);

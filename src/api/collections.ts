@@ -54,3 +54,8 @@ export function fingerprint(value: unknown): string {
 export function someOf(names: readonly string[], shown = 5): string {
   return names.slice(0, shown).join(', ') + (names.length > shown ? ` and ${names.length - shown} more` : '');
 }
+
+/** Whether a value is an object with keys, and so neither null nor a list. */
+export function isMapping(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

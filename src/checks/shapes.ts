@@ -1,5 +1,6 @@
 // Holds props to their declared types at run time, since JavaScript and tsx check none. The build derives the shapes
 // from the jsii assembly (scripts/prop-shapes.ts), so no construct has to list its props a second time.
+import { isMapping } from '../api/collections';
 import type { FieldChecker } from './fields';
 import { tokenTypeOf } from './tokens';
 import { didYouMean, listOf } from './wording';
@@ -14,6 +15,15 @@ export interface Shapes {
   /** The shape of each construct's props, by the construct's jsii name. */
   readonly constructs: Record<string, Shape | undefined>;
   readonly structs: Record<string, Record<string, { readonly shape: Shape; readonly optional?: boolean }>>;
+  /** The parameters of each public method, by a title such as `Volume.emptyDir`. */
+  readonly methods: Record<string, MethodParameter[] | undefined>;
+}
+
+interface MethodParameter {
+  readonly name: string;
+  readonly shape: Shape;
+  readonly optional?: boolean;
+  readonly variadic?: boolean;
 }
 
 /** jsii gives each class that it compiles its full name under this key. Subclasses inherit it. */
@@ -55,7 +65,6 @@ export function isInstanceOf(value: unknown, className: string): boolean {
 }
 
 function fits(value: unknown, shape: Shape): boolean {
-  const isObject = typeof value === 'object' && value !== null && !Array.isArray(value);
   switch (shape.kind) {
     case 'any':
       return value !== undefined;
@@ -68,7 +77,7 @@ function fits(value: unknown, shape: Shape): boolean {
     case 'interface':
     case 'map':
     case 'struct':
-      return isObject;
+      return isMapping(value);
     default:
       return typeof value === shape.kind;
   }
