@@ -1,8 +1,7 @@
 // Which fields differ between two values, and how to say so without giving a secret away.
 import { isDeepStrictEqual } from 'node:util';
-import { distinct } from '../api/collections';
+import { distinct, isMapping } from '../api/collections';
 import { show } from '../checks/wording';
-import { isMapping } from '../plan/input/documents';
 import type { ChangedField } from '../workloads/edits';
 import type { Path } from '../workloads/path';
 

@@ -1,9 +1,10 @@
 // Katib's configuration file as plain data: what the built-in install starts from, and how Katib reads one.
 import { CONFIG_MAP_KIND } from '../api/built-in';
+import { isMapping } from '../api/collections';
 import type { Container, KubeObject, ResourceList, ResourceRequirements } from '../api/kubernetes';
 import type { ObjectSet, Rendered } from '../checks/objects';
 import { tryParseQuantity } from '../scheduling/quantity';
-import { isMap, oncePerSet, readYaml } from './data';
+import { oncePerSet, readYaml } from './data';
 import { CONFIG_KEY, CONFIG_MAP, katibImage, WEBHOOK_PORT } from './names';
 
 /** An algorithm, a collector or an early-stopping algorithm. Only the first kind has more than an image and resources. */
@@ -115,7 +116,7 @@ export function parseConfig({ data }: ConfigMapObject): KatibConfig | string {
   if (!Array.isArray(config.init?.controller?.trialResources ?? [])) return 'trialResources is not a list';
   const { suggestions, metricsCollectors, earlyStoppings } = config.runtime ?? {};
   const malformed = Object.entries({ suggestions, metricsCollectors, earlyStoppings }).find(
-    ([, entries]) => entries !== undefined && entries !== null && !(Array.isArray(entries) && entries.every(isMap)),
+    ([, entries]) => entries !== undefined && entries !== null && !(Array.isArray(entries) && entries.every(isMapping)),
   );
   return malformed ? `runtime.${malformed[0]} is not a list of entries` : config;
 }

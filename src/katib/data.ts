@@ -1,17 +1,14 @@
 // A trial's template and the operators' configurations pass through no schema, so they are read with care.
 import { parse } from 'yaml';
+import { isMapping } from '../api/collections';
 import type { Labels } from '../api/kubernetes';
 import type { LabelExpression, LabelSelector } from '../api/placement';
 import type { ObjectSet } from '../checks/objects';
 import { matchesRequirements, OPERATORS, selectorRequirements } from '../scheduling/selectors';
 
-export function isMap(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 /** The maps in what should be a list of maps. */
 export function mapsIn<T extends object>(list: readonly T[] | undefined): T[] {
-  return Array.isArray(list) ? (list.filter(isMap) as T[]) : [];
+  return Array.isArray(list) ? (list.filter(isMapping) as T[]) : [];
 }
 
 /** The map that a YAML text holds, or else why it holds none. */
@@ -19,7 +16,7 @@ export function readYaml(text: unknown): Record<string, unknown> | string {
   if (typeof text !== 'string') return 'it is missing';
   try {
     const value: unknown = parse(text, { logLevel: 'error', uniqueKeys: false, merge: true });
-    return isMap(value) ? value : 'it is not a map';
+    return isMapping(value) ? value : 'it is not a map';
   } catch (fault) {
     return (fault as Error).message.split('\n')[0];
   }

@@ -1,6 +1,6 @@
 // What a trial's template holds, as far as it can be known for its kind.
 import { CONFIG_MAP_KIND } from '../api/built-in';
-import { groupBy } from '../api/collections';
+import { groupBy, isMapping } from '../api/collections';
 import type { KubeObject, Labels, Manifest } from '../api/kubernetes';
 import type { ObjectSet } from '../checks/objects';
 import { expandUnscreened } from '../workloads/expand';
@@ -8,7 +8,7 @@ import type { WorkloadKind } from '../workloads/kind';
 import type { PodSet } from '../workloads/pod-set';
 import { KINDS } from '../workloads/registry';
 import { type ConfigMapObject } from './config';
-import { isMap, readYaml } from './data';
+import { readYaml } from './data';
 import {
   type ExperimentSpec,
   isRange,
@@ -49,7 +49,7 @@ export function mayBePrimary(pods: PodSet, required: Labels, ofExperiment?: Labe
 /** A trial as Katib creates it: beside its Experiment, and named after it with eight random characters. */
 export function trialObject(trial: TrialSpec, experiment?: KubeObject): Manifest {
   const { name = 'experiment', namespace } = experiment?.metadata ?? {};
-  const metadata = { ...(isMap(trial.metadata) && trial.metadata), name: `${name}-xxxxxxxx`, namespace };
+  const metadata = { ...(isMapping(trial.metadata) && trial.metadata), name: `${name}-xxxxxxxx`, namespace };
   return { ...trial, apiVersion: String(trial.apiVersion), kind: String(trial.kind), metadata };
 }
 

@@ -1,10 +1,8 @@
+import { isMapping } from '../api/collections';
 import type { Manifest } from '../api/kubernetes';
 import { KUEUE_API_VERSION, KUEUE_GROUP } from '../api/kueue';
 
 type Fields = Record<string, unknown>;
-
-const fieldsOf = (value: unknown): Fields | undefined =>
-  typeof value === 'object' && value !== null && !Array.isArray(value) ? (value as Fields) : undefined;
 
 /** Each kind's v1beta2 spec, where it differs. A malformed value is passed on, for the rules to report. */
 const SPEC_CONVERSIONS: Record<string, ((spec: Fields) => Fields) | undefined> = {
@@ -31,9 +29,8 @@ function checksStrategy(names: unknown): Fields {
   return { admissionChecksStrategy: { admissionChecks } };
 }
 
-function fungibility(value: unknown): unknown {
-  const fields = fieldsOf(value);
-  if (!fields) return value;
+function fungibility(fields: unknown): unknown {
+  if (!isMapping(fields)) return fields;
   return {
     ...fields,
     ...(fields.whenCanBorrow === 'Borrow' && { whenCanBorrow: 'MayStopSearch' }),
@@ -45,7 +42,7 @@ function fungibility(value: unknown): unknown {
 export function toKueueV1beta2(object: Manifest): Manifest {
   if (object.apiVersion !== `${KUEUE_GROUP}/v1beta1`) return object;
   const { status: _status, ...rest } = object;
-  const spec = fieldsOf(object.spec);
+  const { spec } = object;
   const convert = Object.hasOwn(SPEC_CONVERSIONS, object.kind) ? SPEC_CONVERSIONS[object.kind] : undefined;
-  return { ...rest, apiVersion: KUEUE_API_VERSION, ...(spec && convert && { spec: convert(spec) }) };
+  return { ...rest, apiVersion: KUEUE_API_VERSION, ...(isMapping(spec) && convert && { spec: convert(spec) }) };
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { ApiObject, type ApiObjectMetadata, Lazy } from 'cdk8s';
 import type { Construct } from 'constructs';
+import { isMapping } from '../api/collections';
 import type { Labels } from '../api/kubernetes';
 import { type Phase, phaseAnnotations } from './phases';
 import { holdsData } from './removal';
@@ -43,9 +44,7 @@ export function lazily<T extends object | string>(value: Late<T>): T {
 /** Eight hex digits that depend on plain data, but not on the order of its keys. They end up in objects' names. */
 export function contentHash(content: unknown): string {
   const sorted = (_key: string, value: unknown): unknown =>
-    typeof value === 'object' && value !== null && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : value;
+    isMapping(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
   return createHash('sha256').update(JSON.stringify(content, sorted)).digest('hex').slice(0, 8);
 }
 

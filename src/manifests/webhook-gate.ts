@@ -1,6 +1,6 @@
 import { k8s } from 'cdk8s-plus-28';
 import { Construct } from 'constructs';
-import { POD_CREDENTIALS } from '../api/built-in';
+import { POD_CREDENTIALS, RBAC_GROUP } from '../api/built-in';
 import { groupOf, type Labels, type Manifest } from '../api/kubernetes';
 import { type ControllerOptions, mirrored, NODE_IMAGE, RESTRICTED_CONTAINER, RESTRICTED_POD } from './controller';
 import { allow, Identity } from './identity';
@@ -87,7 +87,7 @@ export class WebhookGate extends Construct {
       new k8s.KubeRole(this, `Role-${other}`, { metadata, rules: rulesIn(other) });
       new k8s.KubeRoleBinding(this, `RoleBinding-${other}`, {
         metadata,
-        roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'Role', name },
+        roleRef: { apiGroup: RBAC_GROUP, kind: 'Role', name },
         subjects: [{ kind: 'ServiceAccount', name, namespace }],
       });
     }

@@ -1,4 +1,5 @@
 // Third parties' kinds as text: in a user's file, and in the record that a program leaves in its output.
+import { isMapping } from '../api/collections';
 import type { KubeObject } from '../api/kubernetes';
 import { FieldChecker } from '../checks/fields';
 import { InputError, inputName, readText } from '../checks/input';
@@ -9,7 +10,7 @@ import { contentHash, type ObjectProps } from '../manifests/object';
 import { type DescribedKind, describedKind } from '../workloads/described-kind';
 import { checkDescription, type CustomKindProps, DESCRIPTION_SCHEMA } from '../workloads/description';
 import { KINDS } from '../workloads/registry';
-import { isMapping, parseDocuments, parseJson } from './input/documents';
+import { parseDocuments, parseJson } from './input/documents';
 import { ALL_RULE_SETS } from './rule-sets';
 
 const MAX_MIB = 1;

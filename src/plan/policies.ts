@@ -1,4 +1,4 @@
-import { NAMESPACE_KIND, PRIORITY_CLASS_KIND, RUNTIME_CLASS_KIND } from '../api/built-in';
+import { NAMESPACE_KIND, PRIORITY_CLASS_KIND, RUNTIME_CLASS_KIND, WEBHOOK_GROUP } from '../api/built-in';
 import { groupBy } from '../api/collections';
 import type { KubeObject, Labels, PodSpec, ResourceList } from '../api/kubernetes';
 import { containerDefaults, type LimitRangeItem, type LimitRangeObject } from '../api/limit-ranges';
@@ -28,7 +28,7 @@ const POLICY_KINDS = ['LimitRange', 'ResourceQuota', 'RuntimeClass'];
 
 /** Kinds of policy, and the field that makes one change objects. */
 const MUTATORS: readonly [Kind, string][] = [
-  [{ group: 'admissionregistration.k8s.io', kind: 'MutatingAdmissionPolicy' }, 'spec.mutations'],
+  [{ group: WEBHOOK_GROUP, kind: 'MutatingAdmissionPolicy' }, 'spec.mutations'],
   [{ group: 'kyverno.io', kind: 'ClusterPolicy' }, 'spec.rules.mutate'],
   [{ group: 'kyverno.io', kind: 'Policy' }, 'spec.rules.mutate'],
   [{ group: 'mutations.gatekeeper.sh', kind: 'Assign' }, 'spec.location'],

@@ -128,8 +128,9 @@ export class Assignment {
     if (accounts.length === 0) return;
     const paths = new Set(own.map(subjectOf));
     for (const { subject, name = '', namespace } of boundAccounts(objects)) {
-      if (!paths.has(subject) || !accounts.includes(name) || objects.find(SERVICE_ACCOUNT_KIND, name, namespace))
+      if (!paths.has(subject) || !accounts.includes(name) || objects.find(SERVICE_ACCOUNT_KIND, name, namespace)) {
         continue;
+      }
       const message =
         `it binds the account ${show(name)} of namespace ${show(namespace)}, ` +
         `but the namespace of team ${this.team.node.id} is ${show(this.team.namespace)}`;

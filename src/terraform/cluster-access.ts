@@ -7,6 +7,7 @@ import type { Construct } from 'constructs';
 import { checkProps, propChecker } from '../checks/props';
 import { hasToken, letterFirstLabel, PROJECT_ID } from '../checks/syntax';
 import type { Source } from './source';
+import { asText } from './text';
 import { useGoogleProvider } from './toolchain';
 
 /** An address of a GKE control plane. */
@@ -140,11 +141,6 @@ export class ClusterAccess {
 
 export function gkeClusterKey(project: string, location: string, name: string): string {
   return `gke/${project}/${location}/${name}`;
-}
-
-/** Keeps Terraform from reading `${` and `%{` as its own, but for cdktf's tokens. */
-function asText(text: string): string {
-  return text.replace(/([$%])\{(?!TfToken\[)/g, '$1$1{');
 }
 
 const ADDRESS_ATTRIBUTES = {

@@ -8,6 +8,7 @@ import { PROJECT_TYPE } from '../catalog/grants';
 import type { FieldChecker } from '../checks/fields';
 import { didYouMean, listOf, show } from '../checks/wording';
 import { stableHash } from '../manifests/object';
+import { asText } from './text';
 
 const BINDINGS = '@cdktf/provider-google/lib';
 const SUFFIX = '-iam-member';
@@ -43,9 +44,6 @@ function argumentsOf({ prototype }: MemberClass): Map<string, Argument> {
   const snakeCase = (property: string): string => property.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
   return new Map(properties.map((property) => [snakeCase(property), { property, optional: isOptional(property) }]));
 }
-
-/** Terraform would read `${` and `%{` in users' text as its own. */
-const asText = (text: string): string => text.replace(/([$%])\{(?!TfToken\[)/g, '$1$1{');
 
 export interface Grantee {
   readonly project: string;

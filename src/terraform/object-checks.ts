@@ -1,4 +1,5 @@
 // What a particular GKE cluster would refuse, or leave waiting, of the objects that are bound for it.
+import { RBAC_GROUP } from '../api/built-in';
 import type { PoolSpec } from '../api/cloud';
 import { groupOf, type Manifest } from '../api/kubernetes';
 import { GPU_RESOURCE, GPU_TYPE_LABEL } from '../api/labels';
@@ -60,7 +61,7 @@ function* nothingCollects(objects: readonly Rendered[]): Iterable<Finding> {
 
 function* unknownGroups(cluster: { readonly subject: string }, objects: readonly Rendered[]): Iterable<Finding> {
   const groups = objects
-    .filter(({ object }) => groupOf(object) === 'rbac.authorization.k8s.io')
+    .filter(({ object }) => groupOf(object) === RBAC_GROUP)
     .flatMap(({ object }) => (object.subjects ?? []) as { readonly kind?: string; readonly name?: string }[])
     .flatMap(({ kind, name }) => (kind === 'Group' && name?.includes('@') ? [name] : []));
   if (groups.length === 0) return;

@@ -1,5 +1,6 @@
 // What must hold of a cluster before anything is written to it. Helm renders a chart before it writes, even its own
 // record, so a template that fails in the first release stops the deploy with the cluster untouched.
+import { WEBHOOK_GROUP } from '../api/built-in';
 import { groupOf, type Manifest } from '../api/kubernetes';
 import { hasToken } from '../checks/syntax';
 import { movesIntact } from '../manifests/removal';
@@ -38,8 +39,7 @@ const MINIMUM_VERSIONS = [
   {
     version: '1.30',
     subject: 'A ValidatingAdmissionPolicy',
-    needs: (object: Manifest) =>
-      object.kind === 'ValidatingAdmissionPolicy' && groupOf(object) === 'admissionregistration.k8s.io',
+    needs: (object: Manifest) => object.kind === 'ValidatingAdmissionPolicy' && groupOf(object) === WEBHOOK_GROUP,
   },
 ];
 

@@ -284,7 +284,7 @@ describe('a pod that selects a ComputeClass', () => {
     ['Autopilot chooses', [selecting('autopilot-spot')]],
     ['ScaleUpAnyway', [selecting('mine'), computeClass({ whenUnsatisfiable: 'ScaleUpAnyway' })]],
     ['priorities.nodeSystemConfig', [selecting('mine'), creating({ machineFamily: 'n2', nodeSystemConfig: {} })]],
-    ['spec.priorities.0.minCores must be', [selecting('mine'), creating({ minCores: 'many' })]],
+    ['spec.priorities[0].minCores must be', [selecting('mine'), creating({ minCores: 'many' })]],
     ['leaves the family', [selecting('mine'), creating({ spot: true })]],
     ['other selectors', [selecting('mine', { cpu: 1 }, { 'gke-spot': 'true' }), creating({ machineFamily: 'n2' })]],
   ])('is undecided: %s', (words, objects) => {

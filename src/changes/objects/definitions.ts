@@ -1,8 +1,8 @@
 // What a custom resource's CRD says of an edit.
+import { isMapping } from '../../api/collections';
 import { groupOf, type Manifest } from '../../api/kubernetes';
 import type { ObjectSet } from '../../checks/objects';
 import { KUEUE_CRDS } from '../../kueue/crds';
-import { isMapping } from '../../plan/input/documents';
 import { JOB_SET_CRD } from '../../training/crd';
 import type { Edit } from '../../workloads/edits';
 import { type Path, valueAt } from '../../workloads/path';

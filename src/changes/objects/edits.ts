@@ -1,10 +1,9 @@
 // What becomes of an object that is in both outputs.
-import { distinct, someOf } from '../../api/collections';
+import { distinct, isMapping, someOf } from '../../api/collections';
 import type { Manifest } from '../../api/kubernetes';
 import { ELASTIC_JOB_ANNOTATION, MAX_EXECUTION_TIME_LABEL } from '../../api/kueue';
 import { QUEUE_NAME_LABEL, QUEUE_PRIORITY_LABEL } from '../../api/labels';
 import { isBuiltIn } from '../../manifests/definitions';
-import { isMapping } from '../../plan/input/documents';
 import { tryParseQuantity } from '../../scheduling/quantity';
 import { type ChangedField, type Edit, type Effect, isWithin, touches } from '../../workloads/edits';
 import { queueOf } from '../../workloads/queueing';

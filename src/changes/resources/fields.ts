@@ -1,7 +1,6 @@
 // Which fields of a resource Terraform finds changed, and which of those replace it.
-import { fingerprint } from '../../api/collections';
+import { fingerprint, isMapping } from '../../api/collections';
 import { isIamMember, PROVIDER_FIELDS, type ReplacingChange, type ResourceFields } from '../../catalog/provider-fields';
-import { isMapping } from '../../plan/input/documents';
 import type { ChangedField } from '../../workloads/edits';
 import { type Path, valueAt } from '../../workloads/path';
 import { changedFields, type Equivalence } from '../fields';

@@ -1,7 +1,6 @@
 // The resources of an output, and what their references stand for.
-import { obtain } from '../../api/collections';
+import { isMapping, obtain } from '../../api/collections';
 import { contentHash } from '../../manifests/object';
-import { isMapping } from '../../plan/input/documents';
 import { valueAt } from '../../workloads/path';
 import type { Block, Stack } from '../output';
 

@@ -1,5 +1,6 @@
 import { k8s } from 'cdk8s-plus-28';
 import type { Construct } from 'constructs';
+import { RBAC_GROUP } from '../../api/built-in';
 import type { Labels } from '../../api/kubernetes';
 import type { FieldChecker } from '../../checks/fields';
 import { allow } from '../../manifests/identity';
@@ -60,7 +61,7 @@ export function allowLeaderElection(scope: Construct, cluster: string, namespace
   new k8s.KubeRole(scope, 'Role', { metadata, rules: [allow(verbs, '', ['configmaps'])] });
   new k8s.KubeRoleBinding(scope, 'RoleBinding', {
     metadata,
-    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'Role', name },
+    roleRef: { apiGroup: RBAC_GROUP, kind: 'Role', name },
     subjects: [{ kind: 'ServiceAccount', name: account ?? name, namespace }],
   });
   return account ?? name;

@@ -2,6 +2,7 @@
 // database is not, since it comes with a published password.
 import { k8s } from 'cdk8s-plus-28';
 import type { Construct } from 'constructs';
+import { RBAC_GROUP } from '../../api/built-in';
 import type { Labels, Manifest, PodTemplate } from '../../api/kubernetes';
 import { KATIB_INJECTION_LABEL } from '../../api/labels';
 import type { FieldChecker } from '../../checks/fields';
@@ -122,7 +123,7 @@ function addLeaderElectionRole(install: Construct, namespace: string, props: Kat
   new k8s.KubeRole(install, 'LeaseRole', { metadata, rules });
   new k8s.KubeRoleBinding(install, 'LeaseRoleBinding', {
     metadata,
-    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'Role', name: metadata.name },
+    roleRef: { apiGroup: RBAC_GROUP, kind: 'Role', name: metadata.name },
     subjects: [{ kind: 'ServiceAccount', name: CONTROLLER, namespace }],
   });
 }

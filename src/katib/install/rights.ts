@@ -1,6 +1,7 @@
 // Who may do what: Katib's controller, and the people who run Experiments.
 import type { k8s } from 'cdk8s-plus-28';
 import type { Construct } from 'constructs';
+import { RBAC_GROUP, WEBHOOK_GROUP } from '../../api/built-in';
 import { groupOf } from '../../api/kubernetes';
 import { addClusterRole, allow, READ } from '../../manifests/identity';
 import { BUILT_IN_TRIAL_KINDS } from '../config';
@@ -30,14 +31,14 @@ export function controllerClusterRules({ trialKinds = [] }: KatibProps): k8s.Pol
     allow([...READ, 'create', 'delete'], 'apps', ['deployments']),
     allow([...READ, 'create', 'delete'], '', ['services']),
     allow([...READ, 'create'], '', ['serviceaccounts', 'persistentvolumes', 'persistentvolumeclaims']),
-    allow([...READ, 'create'], 'rbac.authorization.k8s.io', ['roles', 'rolebindings']),
+    allow([...READ, 'create'], RBAC_GROUP, ['roles', 'rolebindings']),
 
     ...trialKindRules([...BUILT_IN_TRIAL_KINDS, ...trialKinds]),
     // A JobSet stands between a TrainJob and its pods.
     allow(READ, 'jobset.x-k8s.io', ['jobsets']),
 
-    allow(READ, 'admissionregistration.k8s.io', WEBHOOK_RESOURCES),
-    allow(['patch', 'update'], 'admissionregistration.k8s.io', WEBHOOK_RESOURCES, [WEBHOOK_CONFIGURATION]),
+    allow(READ, WEBHOOK_GROUP, WEBHOOK_RESOURCES),
+    allow(['patch', 'update'], WEBHOOK_GROUP, WEBHOOK_RESOURCES, [WEBHOOK_CONFIGURATION]),
   ];
 }
 

@@ -1,9 +1,9 @@
 // Katib's webhook turns a Job template into Kubernetes' Go type and back, and refuses it if anything was lost on the
 // way. This is the part of that type (k8s.io/api v0.34) that templates commonly use; what lies deeper is not checked.
+import { isMapping } from '../../api/collections';
 import type { Finding } from '../../checks/finding';
 import { didYouMean, show } from '../../checks/wording';
 import { tryParseQuantity } from '../../scheduling/quantity';
-import { isMap } from '../data';
 
 type Fault = Pick<Finding, 'message' | 'help'>;
 
@@ -124,10 +124,10 @@ export function* jobFaults(value: unknown, type = 'Job', path = ''): Iterable<Fa
     if (!Array.isArray(value)) return yield mustBe('a list');
     for (const [index, item] of value.entries()) yield* jobFaults(item, type.slice(0, -2), `${path}[${index}]`);
   } else if (type.endsWith('{}')) {
-    if (!isMap(value)) return yield mustBe('a map');
+    if (!isMapping(value)) return yield mustBe('a map');
     for (const [key, item] of Object.entries(value)) yield* jobFaults(item, type.slice(0, -2), `${path}.${key}`);
   } else if (FIELDS.has(type)) {
-    yield* isMap(value) ? structFaults(value, type, path) : [mustBe('a map')];
+    yield* isMapping(value) ? structFaults(value, type, path) : [mustBe('a map')];
   } else if (type === 'quantity') {
     if (tryParseQuantity(value) === undefined) yield mustBe('a quantity, such as 500m or 16Gi');
   } else if (type === 'canonical') {

@@ -1,5 +1,6 @@
 import type { Duration } from 'cdk8s';
 import { stringify } from 'yaml';
+import { isMapping } from '../../api/collections';
 import { keepingText } from '../../checks/yaml-text';
 import type { Labels } from '../../api/kubernetes';
 import { NAMESPACE_NAME_LABEL, SYSTEM_NAMESPACE_LABEL } from '../../api/labels';
@@ -136,12 +137,8 @@ function goDuration(check: FieldChecker, field: string, duration?: Duration, min
   return duration && `${wholeSeconds(check, field, duration, min)}s`;
 }
 
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 function merged(base: unknown, over: unknown): unknown {
-  if (!isRecord(base) || !isRecord(over)) return over ?? base;
+  if (!isMapping(base) || !isMapping(over)) return over ?? base;
   const keys = Object.keys({ ...base, ...over });
   return Object.fromEntries(keys.map((key) => [key, merged(base[key], over[key])]));
 }

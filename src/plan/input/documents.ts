@@ -2,9 +2,6 @@
 import { InputError } from '../../checks/input';
 import { MAX_DEPTH, type ParsedDocument, TOO_DEEP, yamlDocuments } from './yaml';
 
-export const isMapping = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 /** Throws an `InputError` that names the file and the line. */
 export function parseExactJson(text: string, file: string): unknown {
   try {

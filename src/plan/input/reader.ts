@@ -1,6 +1,6 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { someOf } from '../../api/collections';
+import { isMapping, someOf } from '../../api/collections';
 import { groupOf, type Manifest } from '../../api/kubernetes';
 import { isClusterScoped } from '../../checks/cluster-scoped';
 import { type Finding, warning } from '../../checks/finding';
@@ -8,7 +8,7 @@ import { InputError, inputName, orInputError, readText } from '../../checks/inpu
 import { namespaceOf, type Rendered } from '../../checks/objects';
 import { show } from '../../checks/wording';
 import { toKueueV1beta2 } from '../../kueue/v1beta1';
-import { isMapping, parseDocuments } from './documents';
+import { parseDocuments } from './documents';
 import { type Exclusion, foreignDocument, ToolFiles } from './tool-files';
 
 const MAX_MIB = 64;

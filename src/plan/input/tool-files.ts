@@ -1,9 +1,10 @@
 // What lies beside manifests in a folder without being for the cluster.
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { isMapping } from '../../api/collections';
 import { groupOf } from '../../api/kubernetes';
 import { InputError, readStart } from '../../checks/input';
-import { isMapping, parseDocuments } from './documents';
+import { parseDocuments } from './documents';
 
 /** Why something is left out. */
 export interface Exclusion {

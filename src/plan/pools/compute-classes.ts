@@ -213,8 +213,9 @@ function unknownNodes({ name, subject }: Context, why: string): OpaquePool {
 
 function poolsOf(spec: ComputeClassSpec, context: Context): (FleetPool | OpaquePool)[] {
   const mismatch = mismatchWith(SPEC, spec);
-  if (mismatch)
+  if (mismatch) {
     return [unknownNodes(context, `the class's spec${mismatch.field && `.${mismatch.field}`} ${mismatch.rule}`)];
+  }
   const [doubt] = readFields(SPEC_FIELDS, spec, 'the class').doubts;
   const creates = spec.nodePoolAutoCreation?.enabled || valuesAt(spec, 'autopilot.enabled')[0];
   const fallsBack = spec.whenUnsatisfiable === 'ScaleUpAnyway' && 'ScaleUpAnyway lets GKE choose other machines';

@@ -39,8 +39,9 @@ export function parsePools(text: string, source: string): KnownPool[] {
     const unmodelled = unmodelledIn(pool);
     // This drops the fields that are not read, so that they stay out of a platform's record of its pools.
     const mismatch = mismatchWith(GCLOUD_POOL, pool);
-    if (mismatch)
+    if (mismatch) {
       throw new InputError(`${subject}: ${mismatch.field || 'it'}${mismatch.found} ${mismatch.rule}; ${EXPECTED}`);
+    }
     return specOf({ ...pool, unmodelled: unmodelled ?? unknownAccelerator(pool) }, subject);
   });
   const names = new Set<string>();
