@@ -39,7 +39,7 @@ export function unchanged(field: string): string {
 
 export const conditions = s.keyedListOf(['type'], s.condition, { maxItems: 16 });
 
-export const EFFECTS = 'TAINT_EFFECTS';
+export const EFFECTS = "['NoSchedule', 'PreferNoSchedule', 'NoExecute']";
 
 export const tolerations = withRules(s.atomicListOf(s.toleration, { maxItems: 8 }), {
   'a toleration with no key needs the operator Exists': "self.all(t, has(t.key) || t.operator == 'Exists')",
