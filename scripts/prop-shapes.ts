@@ -20,6 +20,7 @@ function shapeOf(reference: TypeReference): Shape {
 
   const name = reference.fqn.slice(reference.fqn.lastIndexOf('.') + 1);
   const type = types[reference.fqn];
+  if (/^constructs\.I?Construct$/.test(reference.fqn)) return { kind: 'construct' };
   if (reference.fqn.startsWith('constructs.')) return { kind: 'interface', name };
   if (!type) {
     return ['cdk8s.Size', 'cdk8s.Duration'].includes(reference.fqn) ? { kind: 'class', name } : { kind: 'any' };

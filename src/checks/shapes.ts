@@ -6,7 +6,7 @@ import { tokenTypeOf } from './tokens';
 import { didYouMean, listOf } from './wording';
 
 export type Shape =
-  | { readonly kind: 'any' | 'string' | 'number' | 'boolean' }
+  | { readonly kind: 'any' | 'string' | 'number' | 'boolean' | 'construct' }
   | { readonly kind: 'enum'; readonly name: string; readonly members: Record<string, unknown> }
   | { readonly kind: 'class' | 'interface' | 'struct'; readonly name: string }
   | { readonly kind: 'array' | 'map'; readonly of: Shape };
@@ -41,6 +41,8 @@ function describe(shape: Shape): string {
       return 'a number';
     case 'boolean':
       return 'true or false';
+    case 'construct':
+      return 'a construct, such as an App or a Chart';
     case 'enum':
       return `one of ${Object.keys(shape.members)
         .map((member) => `${shape.name}.${member}`)
@@ -74,6 +76,8 @@ function fits(value: unknown, shape: Shape): boolean {
       return Array.isArray(value);
     case 'class':
       return isInstanceOf(value, shape.name);
+    case 'construct':
+      return isMapping(value) && 'node' in value;
     case 'interface':
     case 'map':
     case 'struct':

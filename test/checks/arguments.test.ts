@@ -1,5 +1,5 @@
 import { Testing } from 'cdk8s';
-import { MetricsCollector, Parameter, Phases, Prices, SearchAlgorithm, Volume } from '../../src/k8s';
+import { MetricsCollector, Parameter, Phases, Plan, Prices, Replay, SearchAlgorithm, Volume } from '../../src/k8s';
 
 test.each([
   [
@@ -10,7 +10,9 @@ test.each([
   [() => SearchAlgorithm.hyperband(), 'SearchAlgorithm.hyperband: options is missing, but must be an object'],
   [() => MetricsCollector.custom({ image: 'a', envFromSecrets: 'keys' }), 'options.envFromSecrets is "keys", but'],
   [() => Prices.fromFile(undefined), 'Prices.fromFile: path is missing, but must be text'],
-  [() => Phases.assign('chart', 'crds'), 'Phases.assign: scope is "chart", but must be of type IConstruct'],
+  [() => Phases.assign('chart', 'crds'), 'Phases.assign: scope is "chart", but must be a construct'],
+  [() => Plan.of({ app: Testing.app() }), /^Plan.of: scope is .*, but must be a construct, such as an App or a Chart/],
+  [() => Replay.of({}), /^Replay.of: scope is .*, but must be a construct/],
 ])('an argument of the wrong type is named: %s', (call, message) => {
   expect(call).toThrow(message);
 });
