@@ -135,9 +135,9 @@ const bundle = project.addTask('bundle', {
 project.compileTask.prependExec('rm -rf lib');
 project.compileTask.exec('tsx scripts/prop-shapes.ts');
 project.compileTask.spawn(bundle);
-project.setScript('prepare', 'projen compile');
 
-const COMPILE = 'sh scripts/compile-if-stale.sh';
+const COMPILE = 'tsx scripts/compile-if-stale.ts';
+project.setScript('prepare', COMPILE);
 
 const lint = project.addTask('lint', { description: 'Check style, import arrows and types' });
 lint.exec('eslint --max-warnings 0 .');
