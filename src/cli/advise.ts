@@ -3,7 +3,7 @@ import { CommitmentTerm } from '../api/commitment';
 import { describeDollars, describeSeconds } from '../formats/figures';
 import { advise } from '../replay/advice/advise';
 import { adviceDocument } from '../replay/advice/document';
-import { isBetter, type Trial } from '../replay/advice/trials';
+import type { Trial } from '../replay/advice/trials';
 import { documentFormats, print } from './output';
 import { parseSeconds, type ReplayFlags, replayInputOf, withReplayOptions } from './replay';
 import { EXIT_FAILED } from './run';
@@ -36,18 +36,13 @@ export function adviseCommand(): Command {
 }
 
 /** A line on standard error for the first replay, and then now and again. */
-function progress(): (trial: Trial) => void {
+function progress(): (best: Trial) => void {
   let [replays, toldAt] = [0, -Infinity];
-  const bestByJobs = new Map<number, Trial>();
-  return (trial) => {
-    const { total } = trial.result.jobs;
-    const best = bestByJobs.get(total) ?? trial;
-    bestByJobs.set(total, isBetter(trial, best) ? trial : best);
+  return ({ result: { jobs, cost, boundedWaitSeconds } }) => {
     replays++;
     if (performance.now() < toldAt + PROGRESS_EVERY_MS) return;
     toldAt = performance.now();
-    const { cost, boundedWaitSeconds } = (bestByJobs.get(total) as Trial).result;
     const figures = `${describeDollars(cost.dollarsPerMonth)} a month, 95% within ${describeSeconds(boundedWaitSeconds)}`;
-    console.error(`replay ${replays}; the best so far on ${total} jobs: ${figures}`);
+    console.error(`replay ${replays}; the best so far on ${jobs.total} jobs: ${figures}`);
   };
 }

@@ -1,6 +1,7 @@
 import { advise } from '../../src/replay/advice/advise';
 import { Choices } from '../../src/replay/advice/choices';
 import { Trials } from '../../src/replay/advice/trials';
+import { GANG, job, pod } from '../plan/support';
 import { dice } from '../support/dice';
 import { replay, row, setupOf, traceOf, work } from './support';
 
@@ -61,4 +62,16 @@ test('it says when its advice fails on the jobs that it did not see', () => {
   const { check, after, refitted } = advise(setupOf([], [work(30)]), traceOf([...quiet, ...burst]), goal);
   expect(check).toMatchObject({ holds: false, why: expect.stringContaining('95% start within') });
   expect([after.meetsBound, refitted.after.meetsBound]).toEqual([false, true]);
+});
+
+test('its progress tells of no platform on which the plan would fail', () => {
+  const told = [];
+  const goal = { maxWaitP95Seconds: HOUR, nodeStartupSeconds: 100, onReplay: (best) => told.push(best.choice.work) };
+  const setup = setupOf([job('large', 4, pod({ cpu: 6 }), GANG)], [work(4)]);
+  const choices = new Choices(setup);
+  const trials = new Trials(choices, traceOf([row(0, HOUR)]), goal);
+  const small = trials.of({ work: { ...choices.given.work, minNodes: 1, maxNodes: 1 } });
+  trials.of({ work: { ...choices.given.work, minNodes: 2 } });
+  expect(small.result.cost.dollars).toBeLessThan(trials.given.result.cost.dollars);
+  expect(told.map(({ minNodes }) => minNodes)).toEqual([4, 4, 2]);
 });

@@ -20,7 +20,8 @@ export interface Goal extends RunOptions {
   readonly maxWaitP95Seconds: number;
   /** Whether each namespace's jobs are held to the bound, and not only all of them together. */
   readonly eachNamespace?: boolean;
-  readonly onReplay?: (trial: Trial) => void;
+  /** Called after each replay, with the best so far on the same jobs that could be advised. */
+  readonly onReplay?: (best: Trial) => void;
 }
 
 export interface Trial {
@@ -39,6 +40,7 @@ export class Trials {
   /** Of all its replays so far. */
   public effort = 0;
   private readonly known = new Map<string, Trial>();
+  private best?: Trial;
 
   constructor(
     public readonly choices: Choices,
@@ -61,7 +63,8 @@ export class Trials {
       const { report, effort } = measuredReplay(this.choices.setupWith(choice), this.trace, this.goal);
       this.effort += effort;
       const trial = this.judge(choice, report);
-      this.goal.onReplay?.(trial);
+      if (!this.best || (isBetter(trial, this.best) && isSound(this.choices, choice))) this.best = trial;
+      this.goal.onReplay?.(this.best);
       return trial;
     });
   }
