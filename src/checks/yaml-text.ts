@@ -5,11 +5,13 @@ import { Yaml } from 'cdk8s';
 const PATCHED = Symbol.for('cdk-stowage.keepsText');
 /** The reader takes these for line breaks, or refuses them. The writer leaves them as they are, even in quotes. */
 const UNPRINTABLE = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
+/** YAML 1.1 gives each of these a type of its own. */
+const YAML_KEYS = ['<<', '='];
 const GO_NUMBER = /^[-+]?(0[box][\da-f]+|(\d+\.?\d*|\.\d+)(e[-+]?\d+)?)$/i;
 const PLAIN_NUMBER = /^[\d.]+$/;
 
 function isMisread(text: string): boolean {
-  if (text.search(UNPRINTABLE) >= 0 || text === '<<') return true;
+  if (text.search(UNPRINTABLE) >= 0 || YAML_KEYS.includes(text)) return true;
   // The reader cannot find the indentation of such a block.
   if (text.includes('\n')) return /^\n*[\t ]/.test(text);
   return /^[-+.\d]/.test(text) && !PLAIN_NUMBER.test(text) && GO_NUMBER.test(text.replaceAll('_', ''));

@@ -20,6 +20,11 @@ test('text comes back from the YAML as it went in', () => {
   expect(value.spec).toEqual(ODD_TEXTS);
 });
 
+test("YAML 1.1's merge key and value key are quoted", () => {
+  appWith('queues');
+  expect(Yaml.stringify(['<<', '='])).toBe('- "<<"\n- "="\n');
+});
+
 test('all other text is written as cdk8s writes it', () => {
   appWith('queues');
   const value = { a: ['1', '1.5', '500m', 'yes', 'two\n  lines\n', 3], b: undefined };
