@@ -171,7 +171,7 @@ export function differenceHtml(difference: Difference): string {
       tables.length > 0 && {
         id: 'plan',
         title: 'Workloads, pools and quotas',
-        content: tables.map((table) => drawTable(table)),
+        content: tables.map((table) => drawTable(nameFirst(table))),
       },
       findings.resolved.length > 0 && {
         id: 'resolved',
@@ -181,4 +181,10 @@ export function differenceHtml(difference: Difference): string {
       },
     ],
   });
+}
+
+/** On a narrow page, a row is headed by its first cell. */
+function nameFirst({ head, rows, ...rest }: Table): Table {
+  const swapped = ([change, name, ...others]: readonly string[]): string[] => [name, change, ...others];
+  return { ...rest, head: swapped(head), rows: rows.map(swapped) };
 }

@@ -122,6 +122,9 @@ function causesOf(report: ReplayReport): Section {
   };
 }
 
+const describeStep = ({ stepSeconds }: ReplayReport['series']): string =>
+  `Each step is the mean of ${describeSeconds(stepSeconds)}.`;
+
 /** Of each queue's quotas in a flavor, its accelerators, or else the one that it uses most of. */
 function drawQuotas({ series, seconds, namespaces }: ReplayReport): Content {
   const cards = [...groupBy(series.quotas, ({ queue, flavor }) => `${queue} in ${flavor}`)].map(([title, own]) => {
@@ -139,7 +142,8 @@ function drawQuotas({ series, seconds, namespaces }: ReplayReport): Content {
     });
   });
   const legend = drawLegend({ 'Within its own quota, the dashed line': COLOURS.blue, Borrowed: COLOURS.amber });
-  return cards.length > 0 && [legend, markup`<div class="cards" data-list>${cards}</div>`];
+  const note = markup`<p>${describeStep(series)} A short burst can reach the quota, and wait, with no step that high.</p>`;
+  return cards.length > 0 && [note, legend, markup`<div class="cards" data-list>${cards}</div>`];
 }
 
 function drawSizes({ series, seconds }: ReplayReport): Content {
@@ -155,7 +159,7 @@ function drawSizes({ series, seconds }: ReplayReport): Content {
         drawTimeline({ ...common, title: `Nodes of ${pool}`, values: nodes, facets: { pool: [pool] } }),
       ),
   ];
-  return markup`<p>Each step is the mean of ${describeSeconds(series.stepSeconds)}.</p><div class="cards" data-list>${cards}</div>`;
+  return markup`<p>${describeStep(series)}</p><div class="cards" data-list>${cards}</div>`;
 }
 
 function moneyOf({ pools }: ReplayReport): Section {

@@ -107,6 +107,11 @@ test.each(['text', 'json', 'markdown', 'html'])(
   },
 );
 
+test("on the page, a pool's row begins with its name, which heads it on a phone", async () => {
+  const { out } = await stowage(base, drastic, '--format', 'html');
+  expect(out).toMatch(/<tr ?><td [^>]*data-label="Pool">spare</);
+});
+
 test('the charts alone, and the YAML alone, show the same changes to objects', () => {
   const [charts, files] = ['cdktf.out', 'dist'].map((part) =>
     briefs(diffFolders(only(part, base), only(part, drastic)).changes.filter(({ address }) => !address)),

@@ -31,7 +31,7 @@ export function toHtml(report: Report): string {
   const { workloads, findings, quotas, pools, computeQuotas } = report;
   const assuming = workloads.filter(({ assumes }) => assumes.length > 0);
   const nodesIn = (scenario: 'alwaysOn' | 'allAtOnce'): Content => [
-    markup`<p><i class="key hatched"></i>DaemonSets and GKE's agents</p>`,
+    markup`<p><i class="key hatched"></i>DaemonSets and GKE's agents. A resource is full when not even the node's smallest request for it would fit again.</p>`,
     pools.map((pool) => drawPool(pool, scenario, report)),
   ];
   const assumptions = assuming.map((workload) => ({
