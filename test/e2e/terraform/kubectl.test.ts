@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { App } from 'cdk8s';
 import { definePlatform } from '../../../examples/platform/platform';
@@ -43,4 +43,14 @@ test("the docs' kubectl commands install the example past slow webhooks, and can
   await runProcess('sh', ['-ec', commands], { cwd: plane.dir, env });
   expect(gateLogs).toHaveLength(4);
   expect(await workloads()).toBe(first);
+
+  // The commands that ask why a pod waits, with the platform's own record in place of gcloud's answer.
+  const troubleshooting = readFileSync(join(__dirname, '../../../docs/troubleshooting.md'), 'utf8');
+  const [, asking] = troubleshooting.match(/^```sh\ngcloud .*\n([^]*?)```/m);
+  const record = await plane.api.get('/api/v1/namespaces/kube-system/configmaps/stowage-pools');
+  writeFileSync(join(plane.dir, 'pools.json'), record.data['pools.json']);
+  const stowage = `stowage() { node "${join(__dirname, '../../../bundles/stowage.js')}" "$@"; }`;
+  const plan = await runProcess('sh', ['-ec', `${stowage}\n${asking}`], { cwd: plane.dir, env });
+  expect(plan).toContain('0 errors, 0 warnings');
+  for (const kind of ['Job', 'Experiment', 'FlinkCluster']) expect(plan).toMatch(new RegExp(` ${kind} +placed `));
 });
