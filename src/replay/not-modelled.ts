@@ -18,11 +18,15 @@ import type { Setup } from './setup';
 import type { Simulation } from './simulation';
 
 const DEFAULT_PODS_READY_TIMEOUT = '30m';
+const CIRCLE =
+  'preemption in a circle: jobs preempted each other over and over in one moment, which the replay cuts short; ' +
+  'Kueue may lose more work';
 
 export function notModelled(assessment: Assessment, simulation: Simulation): string[] {
   return distinct([
     ...simulation.shapes.notModelled,
     ...simulation.admissions.machine.unmodelled,
+    ...(simulation.admissions.machine.hasCutCircle ? [CIRCLE] : []),
     ...ofTimeout(assessment, simulation),
     ...ofPools(assessment),
     ...ofWorkloads(assessment, simulation),

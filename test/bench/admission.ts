@@ -4,20 +4,21 @@ import { configuration, machineOf } from '../plan/machine-support';
 import { flavor, queue } from '../plan/support';
 import { randomStream } from '../scheduling/support/random';
 
-const [JOBS, TEAMS, QUOTA] = [82_000, 15, 40];
+const [TEAMS, QUOTA] = [15, 40];
 /** Jobs come in waves of this many: for half of each too fast, which leaves thousands waiting, and then slowly. */
 const WAVE = 20_500;
 
 const RECLAIM = { preemption: { withinClusterQueue: 'LowerPriority', reclaimWithinCohort: 'Any' } };
 const FAIR = { preemptionStrategies: ['LessThanOrEqualToFinalShare', 'LessThanInitialShare'] };
 const CASES = [
-  { title: 'StrictFIFO, borrowing', spec: { queueingStrategy: 'StrictFIFO' } },
-  { title: 'BestEffortFIFO, borrowing', spec: {} },
-  { title: 'and preemption', spec: RECLAIM },
-  { title: 'and fair sharing', spec: RECLAIM, fairSharing: FAIR },
+  { title: 'StrictFIFO, borrowing', jobs: 20_500, spec: { queueingStrategy: 'StrictFIFO' } },
+  { title: 'BestEffortFIFO, borrowing', jobs: 20_500, spec: {} },
+  { title: 'and preemption', jobs: 20_500, spec: RECLAIM },
+  // These jobs preempt each other in circles, and a whole wave of them takes too long.
+  { title: 'and fair sharing', jobs: 1000, spec: RECLAIM, fairSharing: FAIR },
 ];
 
-function measure({ spec, fairSharing = undefined }, count) {
+function measure({ spec, jobs: count, fairSharing = undefined }) {
   const teams = Array.from({ length: TEAMS }, (_, index) => `team-${index}`);
   const queues = teams.flatMap((name) => queue(name, { a: QUOTA }, { cohortName: 'all', ...spec }));
   const { machine, shapeOf } = machineOf(flavor('a'), queues, configuration({ fairSharing }));
@@ -54,15 +55,11 @@ function measure({ spec, fairSharing = undefined }, count) {
   return { seconds: (user + system) / 1e6, mostWaiting, preemptions };
 }
 
-/** An argument says how many times as many jobs the second run has. */
-export function run([times = '10']: string[]): void {
-  console.log(`| Queues | Most waiting | Preemptions | CPU for ${JOBS} jobs | For ${times} times as many |`);
+export function run(): void {
+  console.log('| Queues | Jobs | Most waiting | Preemptions | CPU |');
   console.log('|---|---:|---:|---:|---:|');
   for (const each of CASES) {
-    const { seconds, mostWaiting, preemptions } = measure(each, JOBS);
-    const growth = measure(each, JOBS * Number(times)).seconds / seconds;
-    console.log(
-      `| ${each.title} | ${mostWaiting} | ${preemptions} | ${seconds.toFixed(1)} s | ${growth.toFixed(1)} x |`,
-    );
+    const { seconds, mostWaiting, preemptions } = measure(each);
+    console.log(`| ${each.title} | ${each.jobs} | ${mostWaiting} | ${preemptions} | ${seconds.toFixed(1)} s |`);
   }
 }

@@ -2,6 +2,7 @@
 import { CLUSTER_FEE } from '../../src/catalog/discounts';
 import { Prices } from '../../src/catalog/prices';
 import { deployment, flavor, kueue, object, pod, queue } from '../plan/support';
+import { configuration } from '../plan/machine-support';
 import { dice } from '../support/dice';
 import { poolIn, replay, row, setupOf, teamIn, work } from './support';
 
@@ -159,6 +160,26 @@ test.each([
 test('a setting that is not modelled is named', () => {
   const setup = setupOf([], [work(0, 2, {}, { capacityType: 'flex-start' })]);
   expect(replay(setup, [row(0, 100)]).notModelled.join()).toContain('pool "work", flex-start');
+});
+
+test('preemption in a circle is named', () => {
+  const { whole, oneOf } = dice(1, 2000);
+  const jobs = Array.from({ length: 200 }, () =>
+    row(whole(0, HOUR), whole(60, HOUR), {
+      queue: oneOf(['a', 'b']),
+      pods: oneOf([1, 1, 4]),
+      cpu: 1,
+      priority: whole(0, 2),
+    }),
+  );
+  const named = (settings) => {
+    const preemption = { reclaimWithinCohort: 'Any', withinClusterQueue: 'LowerPriority' };
+    const queues = ['a', 'b', 'idle'].map((name) => queue(name, { work: 6 }, { cohortName: 'all', preemption }));
+    const { notModelled } = replay(setupOf([flavor('work'), ...queues, configuration(settings)], [work(6)]), jobs);
+    return notModelled.some((line) => line.startsWith('preemption in a circle'));
+  };
+  const fairSharing = { preemptionStrategies: ['LessThanOrEqualToFinalShare', 'LessThanInitialShare'] };
+  expect([named({ fairSharing }), named({})]).toEqual([true, false]);
 });
 
 test('a price that matches nothing, and an error of the plan, are named too', () => {

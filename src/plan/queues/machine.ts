@@ -22,7 +22,7 @@ import type { Queue, Queueing } from './queueing';
 import { type Account, Ledger, slotOf } from './quotas';
 import { type Entry, Line, queueOrder, type Shape, Sorted, type WaitReason } from './state';
 import { unmodelledSettings } from './unmodelled';
-import { usageOf } from './victims';
+import { MOST_EVICTIONS_AT_ONCE, usageOf } from './victims';
 
 export type { QueuedPods, Shape, WaitReason };
 
@@ -59,6 +59,8 @@ interface Tree {
 export class Machine<Job> {
   /** The settings among the objects that it does not follow, one sentence each. */
   public readonly unmodelled: readonly string[];
+  /** Whether a workload was preempted so often in one moment that it was then spared. */
+  public hasCutCircle = false;
   private readonly ledger = new Ledger();
   private readonly fairSharing?: FairSharing;
   private readonly trees = new Map<Account, Tree>();
@@ -151,7 +153,7 @@ export class Machine<Job> {
         victims.push(victim);
         this.changes.push({ kind: 'preempted', job: this.jobOf(victim), by: this.jobOf(preemptor) });
         this.release(victim);
-        victim.evictions++;
+        if (++victim.evictions === MOST_EVICTIONS_AT_ONCE) this.hasCutCircle = true;
         victim.shape.line.enter(victim);
         this.schedule(tree);
       }

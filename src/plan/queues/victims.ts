@@ -3,7 +3,7 @@ import type { Account, Cell, Charge, Ledger } from './quotas';
 import type { Entry, Line } from './state';
 
 /** Kueue can preempt in a circle, which only time ends. Here no time passes, so the circle is cut. */
-const MOST_EVICTIONS_AT_ONCE = 4;
+export const MOST_EVICTIONS_AT_ONCE = 4;
 
 /** A workload that does not fit, and what it is up against. */
 export interface Claim {
